@@ -1,1 +1,21 @@
-"""Network-Guided Covariate Selection."""
+"""Network-Guided Covariate Selection: find the covariates that relate to a network."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ngcs.estimators import NGCS, NGClu, NGReg
+
+__all__ = ["NGCS", "NGClu", "NGReg"]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    # scikit-learn takes a second to import, which the command and workflow jobs need not pay.
+    if name in __all__:
+        return getattr(import_module("ngcs.estimators"), name)
+    raise AttributeError(f"module 'ngcs' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *__all__])

@@ -1,0 +1,119 @@
+"""Check a covariate matrix, and take what the paper's statistics need of it in one pass."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from ngcs.parallel import parallel_map, spans
+
+Matrix: TypeAlias = np.ndarray | sparse.csr_array | sparse.csc_array
+
+# A tile of this many float64 cells stays in the second-level cache.
+_TILE_CELLS = 65_536
+
+
+class Projection(NamedTuple):
+    """Columns seen through a basis."""
+
+    coordinates: np.ndarray  # (basis vectors, columns)
+    sum_of_squares: np.ndarray
+    constant: np.ndarray
+
+
+def as_covariates(X: Any, name: str = "X") -> Matrix:
+    """Return `X` as a numeric array or compressed sparse array, without copying its values."""
+    if not sparse.issparse(X):
+        X = np.asarray(X)
+    if X.ndim != 2 or 0 in X.shape:
+        raise ValueError(f"{name} must have rows and columns, but its shape is {X.shape}.")
+    if X.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold real numbers, not {X.dtype}.")
+    if sparse.issparse(X):
+        X = sparse.csc_array(X) if X.format == "csc" else sparse.csr_array(X)
+        if not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+    return X
+
+
+def dense_columns(X: Matrix, columns: Any) -> np.ndarray:
+    """Some columns of `X` as a dense float64 array."""
+    part = X[:, columns]
+    return np.asarray(part if isinstance(part, np.ndarray) else part.toarray(), dtype=np.float64)
+
+
+def require_finite(X: Matrix, columns: Any, name: str = "X") -> None:
+    """Raise ``ValueError`` naming the first missing or infinite cell among `columns`."""
+    for column in columns:
+        finite = np.isfinite(dense_columns(X, [column]))
+        if not finite.all():
+            raise ValueError(
+                f"{name} has a missing or infinite value in column {column}, "
+                f"row {np.argmin(finite)} (counting from 0). Impute or drop it first."
+            )
+
+
+def project(X: Matrix, basis: np.ndarray, *, standardize: bool) -> Projection:
+    """Project the columns of `X`, raw or standardised with divisor N, on `basis`."""
+    n_rows = X.shape[0]
+    loadings = np.column_stack([basis, np.ones(n_rows)])
+    # Measuring from the first row avoids cancellation, and makes constant columns exactly zero.
+    origin = np.asarray(X[0], dtype=np.float64) if isinstance(X, np.ndarray) else 0.0
+    sums, squares = (
+        _dense_sums(X, origin, loadings) if isinstance(X, np.ndarray) else _sparse_sums(X, loadings)
+    )
+    with np.errstate(all="ignore"):
+        total, coordinates = sums[-1], sums[:-1]
+        spread = squares - total**2 / n_rows
+        if standardize:
+            coordinates = coordinates - np.outer(basis.sum(axis=0), total / n_rows)
+            coordinates /= np.sqrt(spread / n_rows)
+            sum_of_squares = np.full(len(spread), float(n_rows))
+        else:
+            coordinates = coordinates + np.outer(basis.sum(axis=0), origin)
+            sum_of_squares = squares + origin * (2 * total + n_rows * origin)
+        # Constant, not finite, or lost to overflow, underflow or cancellation: look again.
+        doubtful = ~((spread > 1e-6 * squares) & (spread > 1e-250) & (spread < 1e250))
+    constant = np.zeros(len(spread), dtype=bool)
+    if not isinstance(X, np.ndarray) and doubtful.any():
+        X = X.tocsc()
+        constant = X.count_nonzero(axis=0) == 0
+    for column in np.flatnonzero(doubtful & ~constant):
+        require_finite(X, [column])
+        values = dense_columns(X, [column])
+        constant[column] = values.min() == values.max()
+        if standardize and not constant[column]:
+            values = values / np.abs(values).max()
+            coordinates[:, [column]] = basis.T @ ((values - values.mean()) / values.std())
+    return Projection(coordinates, sum_of_squares, constant)
+
+
+def _dense_sums(X: np.ndarray, origin: Any, loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    n_rows, n_columns = X.shape
+    by_rows = abs(X.strides[0]) >= abs(X.strides[1])
+    tile_width = min(n_columns, 2048 if by_rows else max(16, _TILE_CELLS // n_rows))
+    tile_height = _TILE_CELLS // tile_width
+
+    def accumulate(rows: slice) -> np.ndarray:
+        part, weights = X[rows], loadings[rows]
+        sums = np.zeros((loadings.shape[1] + 1, n_columns))
+        with np.errstate(all="ignore"):
+            for down in spans(len(part), tile_height):
+                for across in spans(n_columns, tile_width):
+                    tile = part[down, across] - origin[across]
+                    sums[:-1, across] += weights[down].T @ tile
+                    sums[-1, across] += np.einsum("ij,ij->j", tile, tile)
+        return sums
+
+    # A fixed partition keeps the rounding the same whatever the number of threads.
+    parts = parallel_map(accumulate, spans(n_rows, max(2048, n_rows // 16)))
+    with np.errstate(all="ignore"):
+        sums = np.sum(parts, axis=0)
+    return sums[:-1], sums[-1]
+
+
+def _sparse_sums(X: Any, loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    with np.errstate(all="ignore"):
+        squares = type(X)((np.square(X.data, dtype=np.float64), X.indices, X.indptr), X.shape)
+    return (X.T @ loadings).T, squares.T @ loadings[:, -1]

@@ -1,0 +1,28 @@
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from ngcs.datasets import DatasetUnavailable, load_dataset
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of real data sets. Tests never download them."""
+    folder = os.environ.get("NGCS_DATA_DIR")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("needs real data: set NGCS_DATA_DIR")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def real_data(data_dir):
+    @cache
+    def load(name):
+        try:
+            return load_dataset(name)
+        except DatasetUnavailable as error:
+            pytest.skip(str(error))
+
+    return load
