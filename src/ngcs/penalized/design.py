@@ -1,0 +1,51 @@
+"""One standardised copy of the data, and each fold's view of it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
+
+from ngcs.penalized import kernels
+
+
+class Scaling(NamedTuple):
+    """What was subtracted from, and then multiplied into, each column of X and, last, y."""
+
+    center: NDArray
+    factor: NDArray  # 0 for a constant column
+
+
+def standardize(X: ArrayLike, y: ArrayLike) -> tuple[NDArray, Scaling]:
+    """Check the data; return the standardised columns of X, then y, as the rows of one matrix."""
+    if issparse(X):
+        raise ValueError("X must be dense; if it fits in memory, pass X.toarray().")
+    X, y = np.asarray(X), np.asarray(y)
+    if X.ndim != 2 or 0 in X.shape or y.shape != X.shape[:1]:
+        raise ValueError(
+            f"X must be a non-empty matrix and y hold one value per row; their shapes are "
+            f"{X.shape} and {y.shape}."
+        )
+    if X.dtype.kind not in "biufO" or y.dtype.kind not in "biufO":
+        raise ValueError(f"X and y must hold real numbers, not {X.dtype} and {y.dtype}.")
+    n, p = X.shape
+    data = np.empty((p + 1, n))
+    for start in range(0, n, 64):  # transposing in strips keeps the source in cache
+        data[:p, start : start + 64] = X[start : start + 64].T
+    data[p] = y
+    scaling = Scaling(np.zeros(p + 1), np.zeros(p + 1))
+    kernels.standardize_rows(data, *scaling)
+    for j in np.flatnonzero(~np.isfinite(scaling.center))[:1]:
+        raise ValueError(f"{'y' if j == p else f'Column {j} of X'} holds NaN or infinity.")
+    return data, scaling
+
+
+def fold_design(data: NDArray, train: NDArray, test: NDArray) -> kernels.Design:
+    """Standardise anew in each fold. The fit to all rows is appended as a last, untested fold."""
+    train = np.vstack([train, np.ones(data.shape[1])])
+    train /= train.sum(axis=1, keepdims=True)
+    test = np.vstack([test / test.sum(), np.zeros(data.shape[1])])
+    center, factor = np.empty((2, len(train), len(data)))
+    kernels.fold_moments(data, train, center, factor)
+    factor[:, -1] = 1  # y keeps one scale, so that λ means the same in every fold
+    return kernels.Design(data, train, test, center, factor)
