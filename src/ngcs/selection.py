@@ -1,22 +1,51 @@
 """Select the covariates that relate to a network."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ngcs import paper
-from ngcs.covariates import as_covariates
+from ngcs.calibrated import PARTS, ColumnTests, calibrated_tests
+from ngcs.calibrated.embedding import network_spectrum
+from ngcs.covariates import Matrix, as_covariates
 from ngcs.network import as_adjacency, normalized
 from ngcs.spectrum import leading_eigenpairs, leading_left_singular_pairs
 from ngcs.thresholds import apply_threshold, check_threshold, log_qvalues
 
 METHODS = ("calibrated", "paper")
+MATRICES = ("adjacency", "laplacian")
 
 
 @dataclass(frozen=True)
 class Selection:
+    """The outcome for each column, and what was read off the network.
+
+    A column that could not be tested has NaN throughout, and the reason in `notes`.
+
+    Attributes
+    ----------
+    method : str
+    support : ndarray of bool
+        Which columns were kept.
+    scores : ndarray
+        t_j for the paper's method, -log10 p for the default.
+    log_pvalues, log_qvalues : ndarray
+        Natural logarithms; the q-values are Benjamini-Hochberg's.
+    effects : ndarray
+        The share of the column's variance that the network accounts for, from 0 to 1.
+    notes : ndarray of str
+    n_components : int
+        K̂.
+    eigenvalues : ndarray
+        Those computed, by magnitude.
+    embedding : ndarray of shape (N, K̂)
+        The leading eigenvectors.
+    """
+
     method: str
     support: np.ndarray
     scores: np.ndarray
@@ -42,32 +71,109 @@ def select_covariates(
     directed: bool = False,
     standardize: bool = True,
     random_state: Any = 0,
+    without: Collection[str] = (),
 ) -> Selection:
-    """Test every column of `X` against `network`, and keep those that pass `threshold`."""
-    if method != "paper":
-        raise ValueError("Only method='paper' is available.")
-    threshold = threshold or "hc+"
+    """Test every column of `X` against `network`, and keep those that pass `threshold`.
+
+    Parameters
+    ----------
+    X : array or sparse array of shape (N, p)
+    network : array or sparse array of shape (N, N)
+        Non-negative edge weights, with nodes in the order of `X`'s rows.
+    method : {"calibrated", "paper"}
+    n_components : int, optional
+        K̂, the number of eigenvectors. By default chosen from the network.
+    threshold : {"bh", "hc+", "hc", "hc2008"}, optional
+        By default ``"bh"``, or ``"hc+"`` for the paper's method.
+    fdr : float
+        The false discovery rate of ``"bh"``.
+    nuisance : array of shape (N,) or (N, q), optional
+        Numbers to adjust for, with categories as indicator columns. Not for the paper's method.
+    matrix : {"adjacency", "laplacian"}
+        Whose eigenvectors the paper's method uses.
+    directed : bool
+        Give the paper's method left singular vectors instead of symmetrising the network.
+    standardize : bool
+        Whether the paper's method standardises the columns. The default method always does.
+    random_state : int, Generator, RandomState or None
+        Seeds the permutations.
+    without : collection of str
+        Parts of the default method to leave out, for ablations: see `ngcs.calibrated.PARTS`.
+
+    Examples
+    --------
+    >>> from ngcs.generators import sbm
+    >>> rng = np.random.default_rng(0)
+    >>> labels = rng.integers(2, size=300)
+    >>> network = sbm(labels, np.array([[1, 0.1], [0.1, 1]]), 10, rng)
+    >>> X = rng.normal(size=(300, 20))
+    >>> X[:, 4] += labels
+    >>> np.flatnonzero(select_covariates(X, network).support)
+    array([4])
+    """
+    if threshold is None:
+        threshold = "hc+" if method == "paper" else "bh"
     check_threshold(threshold, fdr)
+    for name, choices, known in (
+        ("method", [method], METHODS),
+        ("matrix", [matrix], MATRICES),
+        ("without", without, PARTS),
+    ):
+        for choice in choices:
+            if choice not in known:
+                raise ValueError(f"{name} must be one of {', '.join(known)}, not {choice!r}.")
+    if method == "paper" and (nuisance is not None or without):
+        raise ValueError("The paper's method takes no nuisance covariates and has no ablations.")
+    if method != "paper" and (matrix != "adjacency" or directed or not standardize):
+        raise ValueError("matrix, directed and standardize apply only to the paper's method.")
     X = as_covariates(X)
     adjacency = as_adjacency(network, symmetrize=not directed)
-    if X.shape[0] != adjacency.shape[0]:
-        raise ValueError(f"X has {X.shape[0]} rows but the network has {adjacency.shape[0]} nodes.")
-    if not (isinstance(n_components, Integral) and 1 <= n_components < X.shape[0]):
-        raise ValueError("n_components must be at least 1 and below the number of nodes.")
-    operator = normalized(adjacency) if matrix == "laplacian" else adjacency
-    decompose = leading_left_singular_pairs if directed else leading_eigenpairs
-    eigenvalues, basis = decompose(operator, n_components)
-    scores, effects = paper.projection_scores(X, basis, standardize=standardize)
-    log_p = paper.chi2_log_sf(scores, n_components)
+    _check_sizes(X, adjacency.shape[0], n_components)
+
+    if method == "paper":
+        eigenvalues, embedding = _paper_spectrum(adjacency, n_components, matrix, directed)
+        scores, effects = paper.projection_scores(X, embedding, standardize=standardize)
+        notes = np.where(np.isnan(scores), "constant column", "")
+        tests = ColumnTests(paper.chi2_log_sf(scores, embedding.shape[1]), effects, notes)
+    else:
+        spectrum = network_spectrum(adjacency, n_components)
+        eigenvalues, embedding = spectrum.values, spectrum.vectors
+        seed = int(np.random.default_rng(random_state).integers(2**63))
+        tests = calibrated_tests(
+            X, adjacency, spectrum, nuisance=nuisance, seed=seed, without=without
+        )
+        scores = np.abs(tests.log_pvalues) / np.log(10)
     return Selection(
-        method,
-        apply_threshold(log_p, threshold, fdr),
-        scores,
-        log_p,
-        log_qvalues(log_p),
-        effects,
-        np.where(np.isnan(scores), "constant column", ""),
-        n_components,
-        eigenvalues,
-        basis,
+        method=method,
+        support=apply_threshold(tests.log_pvalues, threshold, fdr),
+        scores=scores,
+        log_pvalues=tests.log_pvalues,
+        log_qvalues=log_qvalues(tests.log_pvalues),
+        effects=tests.effects,
+        notes=tests.notes,
+        n_components=embedding.shape[1],
+        eigenvalues=eigenvalues,
+        embedding=embedding,
     )
+
+
+def _check_sizes(X: Matrix, n_nodes: int, n_components: Any) -> None:
+    if X.shape[0] != n_nodes:
+        hint = " X looks transposed: it needs one row per node." if X.shape[1] == n_nodes else ""
+        raise ValueError(f"X has {X.shape[0]} rows, but the network has {n_nodes} nodes.{hint}")
+    if n_components is None:
+        return
+    if not isinstance(n_components, Integral) or not 1 <= int(n_components) < n_nodes:
+        raise ValueError(
+            f"n_components must be a whole number of at least 1 and below the number of nodes "
+            f"({n_nodes}), not {n_components!r}."
+        )
+
+
+def _paper_spectrum(
+    adjacency: sparse.csr_array, n_components: int | None, matrix: str, directed: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    if n_components is None:
+        n_components = network_spectrum(as_adjacency(adjacency)).vectors.shape[1]
+    decompose = leading_left_singular_pairs if directed else leading_eigenpairs
+    return decompose(normalized(adjacency) if matrix == "laplacian" else adjacency, n_components)

@@ -21,17 +21,20 @@ _ROWS_PER_TASK = 16_384
 def noise_edge(matrix: sparse.csr_array) -> float:
     """The largest eigenvalue magnitude to expect if the same edges were placed at random.
 
-    This is the semicircle's edge, twice the root of a row's sum of squares, with rows weighted
-    by that sum so that unequal degrees count.
+    This is the semicircle's edge, twice the root of a row's sum of squares. Rows are weighted by
+    that sum, so that unequal degrees count, and half an edge is taken off for sparse networks.
     """
     scale = matrix.data.max()
-    squares = sparse.csr_array(((matrix.data / scale) ** 2, matrix.indices, matrix.indptr))
+    squares = sparse.csr_array(
+        ((matrix.data / scale) ** 2, matrix.indices, matrix.indptr), matrix.shape
+    )
     row_sums = squares.sum(axis=1)
-    return float(2 * scale * np.sqrt(row_sums @ row_sums / row_sums.sum()))
+    two_steps = row_sums @ row_sums - squares.data @ squares.data / 2
+    return float(2 * scale * np.sqrt(two_steps / row_sums.sum()))
 
 
 def leading_eigenpairs(
-    matrix: sparse.csr_array, k: int, *, exact: bool | None = None
+    matrix: sparse.csr_array, k: int, *, resolution: float | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The `k` eigenvalues of largest magnitude of a symmetric matrix, and their vectors.
 
@@ -41,10 +44,10 @@ def leading_eigenpairs(
         Symmetric, with non-negative entries.
     k : int
         How many pairs.
-    exact : bool, optional
-        If false, work in single precision and do not wait for eigenvalues below `noise_edge`:
-        their vectors are orthonormal but otherwise arbitrary, as noise is. By default true up
-        to `EXACT_NODES` nodes.
+    resolution : float, optional
+        If given, work in single precision and wait only for eigenvalues that exceed `noise_edge`
+        by this fraction. The other vectors are orthonormal but arbitrary, as noise is. By default
+        all are converged up to `EXACT_NODES` nodes, and the resolution is 5% beyond.
 
     Examples
     --------
@@ -55,14 +58,14 @@ def leading_eigenpairs(
     n_nodes = matrix.shape[0]
     if not 1 <= k <= n_nodes:
         raise ValueError(f"Cannot take {k} eigenvectors of a network with {n_nodes} nodes.")
-    if exact is None:
-        exact = n_nodes <= EXACT_NODES
-    width = -(-(k + (max(4, k // 2) if exact else 1)) // _LANES) * _LANES
+    if resolution is None and n_nodes > EXACT_NODES:
+        resolution = 0.05
+    width = -(-(k + (max(4, k // 2) if resolution is None else 1)) // _LANES) * _LANES
     require_memory(48 * n_nodes * width, f"Finding {k} eigenvectors")
     if n_nodes <= 4 * width:
         values, vectors = np.linalg.eigh(matrix.toarray())
     else:
-        values, vectors = _subspace_iteration(matrix, k, width, exact)
+        values, vectors = _subspace_iteration(matrix, k, width, resolution)
     # Rounding puts the positive one of a ± pair first on every run.
     order = np.lexsort((-values, -np.round(np.abs(values) / np.abs(values).max(), 6)))[:k]
     vectors = vectors[:, order].astype(np.float64)
@@ -80,17 +83,19 @@ def leading_left_singular_pairs(matrix: sparse.csr_array, k: int) -> tuple[np.nd
 
 
 def _subspace_iteration(
-    matrix: sparse.csr_array, k: int, width: int, exact: bool
+    matrix: sparse.csr_array, k: int, width: int, resolution: float | None
 ) -> tuple[np.ndarray, np.ndarray]:
     n_nodes = matrix.shape[0]
     dtype, tolerance, headroom, budget = (
-        (np.float64, 1e-10, 1e11, 3000) if exact else (np.float32, 1e-4, 1e5, 300)
+        (np.float64, 1e-10, 1e11, 3000) if resolution is None else (np.float32, 1e-4, 1e5, 300)
     )
     scale = matrix.data.max()
     weights = (matrix.data / scale).astype(dtype)
-    floor = 0.0 if exact else noise_edge(matrix) / scale
-    # Products it takes an eigenvalue 5% above the noise to emerge from a random start.
-    patience = 1.6 * np.log(4 * n_nodes)
+    floor = patience = 0.0
+    if resolution is not None:
+        floor = (1 + resolution) * noise_edge(matrix) / scale
+        # The products it takes an eigenvalue that far above the noise to emerge from the start.
+        patience = np.log(4 * n_nodes / width) / np.sqrt(8 * resolution)
 
     def step(source: np.ndarray, target: np.ndarray, factor: float, keep: float) -> None:
         arguments = (weights, source, target, dtype(factor), dtype(keep))

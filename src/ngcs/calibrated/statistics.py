@@ -1,0 +1,90 @@
+"""The two statistics of a standardised column x, the same for real and shuffled columns.
+
+The embedding statistic is the squared length of x on the embedding. The local one adds the
+standard scores of x'Lx (neighbours agree, or disagree) and of ‖Lx‖² less its diagonal terms
+(nodes with a neighbour in common agree).
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+from scipy import sparse
+
+from ngcs.calibrated import kernels
+from ngcs.calibrated.nuisance import Strata
+
+
+class Statistics:
+    """Maps columns to three rows: the embedding statistic, the local one, and the effect size."""
+
+    def __init__(
+        self,
+        laplacian: sparse.csr_array,
+        embedding: np.ndarray,
+        strata: Strata,
+        without: Collection[str] = (),
+    ) -> None:
+        self.n_rows, self.n_entries = laplacian.shape[0], laplacian.nnz
+        self.strata = strata
+        self._hops = np.array([part not in without for part in ("one_hop", "two_hop")])
+        squared = laplacian.power(2)
+        diagonal = squared.sum(axis=1)
+        self._network = (
+            laplacian.indptr,
+            laplacian.indices,
+            laplacian.data.astype(np.float32),
+            diagonal.astype(np.float32),
+        )
+        embedding = strata.centre(embedding)
+        strata.detrend(embedding)
+        self._embedding = embedding.astype(np.float32)
+
+        # The null mean and spread of each sum, as a function of the column's variance by stratum.
+        # They only put columns on one scale; the permutations do the calibrating.
+        members = strata.members
+        reach = members @ laplacian
+        within = [
+            reach.multiply(members).sum(axis=1),
+            reach.power(2).sum(axis=1) - members @ diagonal,
+        ]
+        self._hop_means = -np.array(within) / np.maximum(strata.sizes - 1, 1)
+        self._embedding_mean = members @ np.sum(embedding**2, axis=1)
+        self._one_hop_variance = 2 * (members @ squared @ members.T)
+        # Exact on a tree. With many short cycles it is too small, which favours two hops.
+        tree_variance = 2 * (diagonal @ diagonal - squared.data @ squared.data)
+        self._two_hop_scale = np.sqrt(max(tree_variance / (2 * diagonal.sum()), 1e-4))
+
+        # What centring adds to the sums of a sparse column, so that it can stay sparse.
+        row_sums = laplacian.sum(axis=1)
+        centring = np.column_stack([row_sums, laplacian @ row_sums, diagonal])
+        self._centring_totals = centring.sum(axis=0)[:, None]
+        self._loadings = np.hstack([centring, embedding], dtype=np.float32)
+
+    def of_block(self, block: np.ndarray) -> np.ndarray:
+        """For a float32 block of `kernels.LANES` standardised, adjusted columns."""
+        variances = self.strata.means(block * block) if self.strata.adjusts else np.ones((1, 1))
+        sums = kernels.dense_sums(*self._network, block)
+        return self._finish(sums, self._embedding.T @ block, variances)
+
+    def of_sparse(self, starts: np.ndarray, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """For CSC columns with float32 values of unit variance, not yet centred."""
+        sums = kernels.sparse_sums(*self._network, starts, rows, values)
+        columns = sparse.csr_array((values, rows, starts), shape=(len(starts) - 1, self.n_rows))
+        products = (columns @ self._loadings).T
+        means = np.add.reduceat(values, starts[:-1], dtype=np.float64) / self.n_rows
+        sums += means * (means * self._centring_totals - 2 * products[:3])
+        return self._finish(sums, products[3:], np.ones((1, 1)))
+
+    def _finish(self, sums: np.ndarray, projected: np.ndarray, variances: np.ndarray) -> np.ndarray:
+        one_hop, energy, own = sums
+        length = np.einsum("ij,ij->j", projected, projected)
+        expected = self._embedding_mean @ variances
+        means = self._hop_means @ variances
+        spread = np.sqrt(np.sum(variances * (self._one_hop_variance @ variances), axis=0)) + 1e-6
+        local = self._hops[0] * np.abs(one_hop - means[0])
+        local += self._hops[1] * (energy - own - means[1]) / self._two_hop_scale
+        effect = np.maximum(
+            (length - expected) / np.maximum(self.n_rows - expected, 1),
+            one_hop**2 / (self.n_rows * np.maximum(energy, 1e-9)),
+        )
+        return np.array([length / (expected + 1e-6), local / spread, effect])

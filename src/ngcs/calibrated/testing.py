@@ -1,0 +1,147 @@
+"""Run both tests on every column, shuffle until the decisions are settled, and combine."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ngcs.calibrated.columns import Observed, observe
+from ngcs.calibrated.embedding import Spectrum, embed
+from ngcs.calibrated.kernels import LANES
+from ngcs.calibrated.nuisance import Strata
+from ngcs.calibrated.null import BATCH, Group, draw_batch, group_columns, tail_probability
+from ngcs.calibrated.statistics import Statistics
+from ngcs.covariates import Matrix
+from ngcs.limits import require_memory
+from ngcs.parallel import parallel_map, thread_count
+from ngcs.thresholds import apply_threshold
+
+# What an ablation may leave out.
+PARTS = ("embedding", "sharpening", "degree", "one_hop", "two_hop", "learned_weights")
+# Shuffling and weights aim at this false discovery rate, so p-values do not depend on the user's.
+_WORKING_FDR = 0.05
+_DRAWS_PER_COLUMN = 8
+# A p-value resting on this many larger draws has a relative standard error under a quarter.
+_ENOUGH_EXCEEDANCES = 20
+# Edge visits a group may spend on extra draws: about a second. Very sparse columns and small
+# networks, whose tails cannot be extrapolated, are cheap to shuffle and get all they need.
+_WORK_PER_GROUP = 3e8
+_MIN_WEIGHT = 0.03
+
+
+class ColumnTests(NamedTuple):
+    """One value for each column; NaN, with the reason in `notes`, if it was not tested."""
+
+    log_pvalues: np.ndarray
+    effects: np.ndarray
+    notes: np.ndarray
+
+
+def calibrated_tests(
+    X: Matrix,
+    adjacency: sparse.csr_array,
+    spectrum: Spectrum,
+    *,
+    nuisance: Any,
+    seed: int,
+    without: Collection[str] = (),
+) -> ColumnTests:
+    """Test that each column's values could as well lie on any other nodes of their stratum."""
+    n_rows = X.shape[0]
+    workspace = 16 * LANES * n_rows * thread_count()
+    require_memory(workspace + 12 * getattr(X, "nnz", 0) + 400 * X.shape[1], "Testing the columns")
+    if not isinstance(X, np.ndarray):
+        X = X.tocsc()
+    embedding = np.empty((n_rows, 0))
+    if "embedding" not in without:
+        embedding = embed(adjacency, spectrum, without)
+    statistics = Statistics(spectrum.laplacian, embedding, Strata(n_rows, nuisance), without)
+    observed = observe(X, statistics)
+    usable = np.array([embedding.size > 0, not {"one_hop", "two_hop"} <= set(without)])
+    weights = (usable / max(usable.sum(), 1))[:, None]
+    log_pvalues = _permutation_tests(X, statistics, observed, weights, seed)
+    if usable.all() and "learned_weights" not in without:
+        weights = _learned_weights(log_pvalues, weights)
+    return ColumnTests(
+        _combine(log_pvalues, weights),
+        np.where(observed.spread > 0, np.clip(observed.statistics[2], 0, 1), np.nan),
+        np.select(
+            [observed.spread == 0, observed.spread < 0],
+            ["constant column", "explained by the nuisance covariates"],
+            "",
+        ),
+    )
+
+
+def _permutation_tests(
+    X: Matrix, statistics: Statistics, observed: Observed, weights: np.ndarray, seed: int
+) -> np.ndarray:
+    """Log p-values of the two statistics, from as many shuffles as the selection needs."""
+    log_pvalues = np.full((2, X.shape[1]), np.nan)
+    counts = np.zeros((2, X.shape[1]))
+    groups = group_columns(observed)
+    wanted = [(group, _DRAWS_PER_COLUMN * len(group.columns)) for group in groups]
+    while wanted:
+        tasks = [
+            (group, number)
+            for group, size in wanted
+            for number in range(group.draws.shape[1] // BATCH, -(-size // BATCH))
+        ]
+        batches = parallel_map(
+            lambda task: draw_batch(X, statistics, task[0], seed, task[1]), tasks
+        )
+        for group, _ in wanted:
+            new = [batch for task, batch in zip(tasks, batches, strict=True) if task[0] is group]
+            group.draws = np.sort(np.hstack([group.draws, *new], dtype=np.float32), axis=1)
+            for k in range(2):
+                counts[k, group.columns], log_pvalues[k, group.columns] = tail_probability(
+                    group.draws[k], observed.statistics[k, group.columns]
+                )
+        cuts = weights * _cut(_combine(log_pvalues, weights))
+        wanted = [
+            (group, int(1.5 * group.draws.shape[1]))
+            for group in groups
+            if _unsettled(group, counts[:, group.columns], cuts) and _affordable(group, statistics)
+        ]
+    return log_pvalues
+
+
+def _cut(log_pvalues: np.ndarray) -> float:
+    """The p-value that Benjamini-Hochberg asks of a column."""
+    n_selected = np.count_nonzero(apply_threshold(log_pvalues, "bh", _WORKING_FDR))
+    return _WORKING_FDR * max(n_selected, 1) / max(np.count_nonzero(~np.isnan(log_pvalues)), 1)
+
+
+def _unsettled(group: Group, counts: np.ndarray, cuts: np.ndarray) -> bool:
+    """Whether few draws reach some column, and more could carry it across the cut."""
+    at_cut = cuts * group.draws.shape[1]
+    margin = 2 * np.sqrt(counts)
+    clearly_in = np.any(counts + margin + 4 < at_cut, axis=0)
+    in_doubt = (counts - margin <= at_cut) & (counts < _ENOUGH_EXCEEDANCES)
+    return bool(np.any(in_doubt & ~clearly_in))
+
+
+def _affordable(group: Group, statistics: Statistics) -> bool:
+    entries = group.n_entries or statistics.n_rows / 32
+    visits = entries * (10 + statistics.n_entries / statistics.n_rows)
+    return group.draws.shape[1] * visits < _WORK_PER_GROUP
+
+
+def _learned_weights(log_pvalues: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Favour the test that alone finds more of the *other* columns, at equal weights.
+
+    If equal weights find nothing they stay equal, so learning adds no false alarm to pure noise.
+    """
+    found = log_pvalues <= np.log(weights * _cut(_combine(log_pvalues, weights)))
+    alone = found & ~found[::-1]
+    votes = alone.sum(axis=1, keepdims=True) - alone + 1
+    return np.clip(votes / votes.sum(axis=0), _MIN_WEIGHT, 1 - _MIN_WEIGHT)
+
+
+def _combine(log_pvalues: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The smaller of the p-values, after Šidák's correction for each one's share of the level."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        corrected = np.log(-np.expm1(np.log1p(-np.exp(log_pvalues)) / weights))
+        corrected = np.where(log_pvalues < -30, log_pvalues - np.log(weights), corrected)
+    return np.minimum(corrected.min(axis=0), 0)
