@@ -3,14 +3,14 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ngcs.parallel import parallel_map
 from ngcs.penalized.design import Scaling, fold_design, standardize
 from ngcs.penalized.folds import Seed, fold_counts
-from ngcs.penalized.paths import PENALTIES, Path, TallSolver, WideSolver
+from ngcs.penalized.paths import PENALTIES, Path, path_starter
 
 _N_LAMBDAS = 100
 
@@ -98,28 +98,24 @@ def cross_validate(
     if not 1e-15 <= tol < np.inf:
         raise ValueError(f"tol must be finite and at least 1e-15, not {tol}.")
     data, scaling = standardize(X, y)
-    p, n = len(data) - 1, data.shape[1]
+    n = scaling.n
     grid = _default_grid(data, scaling) if lambdas is None else _checked_grid(lambdas)
     design = fold_design(data, *fold_counts(folds, n, random_state))
+    start_path = path_starter(design, n, grid * scaling.factor[-1], tol)
 
-    # Gram matrices of all columns pay off for tall data, while they take little memory beside it.
-    tall = n > p and len(design.train) * p**2 <= max(2 * n * p, 2**24)
-    solver: Any = TallSolver(design) if tall else WideSolver(design)
-    unit_grid = grid * scaling.factor[-1]
-    paths = {penalty: solver.start(penalty, unit_grid, float(tol)) for penalty in penalties}
-    running = list(paths.values())
-    while running:
-        solver.advance(running)
-        running = [
-            path
-            for path in running
-            if len(path.errors) < len(grid) and not (early_stop and past_minimum(path.errors, n))
-        ]
-    for penalty, path in paths.items():
-        if path.stalled:
-            message = f"The {penalty} path did not converge at some λ; raise tol or the smallest λ."
+    def follow(penalty: str) -> tuple[PenalizedFit, bool]:
+        path = start_path(penalty)
+        while len(path.errors) < len(grid) and not (early_stop and past_minimum(path.errors, n)):
+            path.advance()
+        return _original_scale(path, grid, scaling), path.stalled
+
+    names = sorted(set(penalties), reverse=True)  # SCAD, the slowest, starts first
+    results = dict(zip(names, parallel_map(follow, names), strict=True))
+    for penalty, (_, stalled) in results.items():
+        if stalled:
+            message = f"{penalty} did not converge at some λ; raise tol or the smallest λ."
             warnings.warn(message, RuntimeWarning, stacklevel=2)
-    return {penalty: _original_scale(path, grid, scaling) for penalty, path in paths.items()}
+    return {penalty: results[penalty][0] for penalty in penalties}
 
 
 def lambda_grid(X: ArrayLike, y: ArrayLike) -> NDArray:
@@ -141,7 +137,7 @@ def past_minimum(errors: Sequence[float], n: int) -> bool:
 
 
 def _default_grid(data: NDArray, scaling: Scaling) -> NDArray:
-    p, n = len(data) - 1, data.shape[1]
+    p, n = len(data) - 1, scaling.n
     largest = np.abs(data[:-1] @ data[-1]).max() / n / (scaling.factor[-1] or 1)
     return largest * np.geomspace(1, 0.001 if n > p else 0.05, _N_LAMBDAS)
 

@@ -7,17 +7,19 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 
 from ngcs.penalized import kernels
+from ngcs.penalized.simd import padded_zeros
 
 
 class Scaling(NamedTuple):
     """What was subtracted from, and then multiplied into, each column of X and, last, y."""
 
+    n: int
     center: NDArray
     factor: NDArray  # 0 for a constant column
 
 
 def standardize(X: ArrayLike, y: ArrayLike) -> tuple[NDArray, Scaling]:
-    """Check the data; return the standardised columns of X, then y, as the rows of one matrix."""
+    """Check the data; return the standardised columns of X, then y, as padded rows."""
     if issparse(X):
         raise ValueError("X must be dense; if it fits in memory, pass X.toarray().")
     X, y = np.asarray(X), np.asarray(y)
@@ -29,22 +31,24 @@ def standardize(X: ArrayLike, y: ArrayLike) -> tuple[NDArray, Scaling]:
     if X.dtype.kind not in "biufO" or y.dtype.kind not in "biufO":
         raise ValueError(f"X and y must hold real numbers, not {X.dtype} and {y.dtype}.")
     n, p = X.shape
-    data = np.empty((p + 1, n))
+    data = padded_zeros((p + 1, n), float)
     for start in range(0, n, 64):  # transposing in strips keeps the source in cache
-        data[:p, start : start + 64] = X[start : start + 64].T
-    data[p] = y
-    scaling = Scaling(np.zeros(p + 1), np.zeros(p + 1))
+        data[:p, start : min(start + 64, n)] = X[start : start + 64].T
+    data[p, :n] = y
+    scaling = Scaling(n, np.zeros(p + 1), np.zeros(p + 1))
     kernels.standardize_rows(data, *scaling)
     for j in np.flatnonzero(~np.isfinite(scaling.center))[:1]:
         raise ValueError(f"{'y' if j == p else f'Column {j} of X'} holds NaN or infinity.")
     return data, scaling
 
 
-def fold_design(data: NDArray, train: NDArray, test: NDArray) -> kernels.Design:
+def fold_design(data: NDArray, train_counts: NDArray, test_counts: NDArray) -> kernels.Design:
     """Standardise anew in each fold. The fit to all rows is appended as a last, untested fold."""
-    train = np.vstack([train, np.ones(data.shape[1])])
-    train /= train.sum(axis=1, keepdims=True)
-    test = np.vstack([test / test.sum(), np.zeros(data.shape[1])])
+    n_folds, n = train_counts.shape
+    train, test = padded_zeros((2, n_folds + 1, n), float)
+    train[:-1, :n] = train_counts / train_counts.sum(axis=1, keepdims=True)
+    train[-1, :n] = 1 / n
+    test[:-1, :n] = test_counts / test_counts.sum()
     center, factor = np.empty((2, len(train), len(data)))
     kernels.fold_moments(data, train, center, factor)
     factor[:, -1] = 1  # y keeps one scale, so that λ means the same in every fold

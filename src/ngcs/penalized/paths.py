@@ -1,30 +1,47 @@
 """Walk down the λ grid in all folds together, holding the solver's state."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ngcs.penalized import kernels
-from ngcs.penalized.kernels import MCP_GAMMA, SCAD_GAMMA, Design, Fits, Problem
+from ngcs.penalized.kernels import Design, Fits, Problem
+from ngcs.penalized.simd import padded_copy, padded_zeros
 
-PENALTIES = ("lasso", "mcp", "scad")  # in the order of the kernels' codes
-# How fast a gradient may grow as λ falls, by the strong rule (Lee and Breheny 2015).
-_GRADIENT_SLOPES = (1.0, MCP_GAMMA / (MCP_GAMMA - 1), SCAD_GAMMA / (SCAD_GAMMA - 2))
+_MCP_GAMMA, _SCAD_GAMMA = 3.0, 3.7
+# A penalty is the slope and the offset per unit λ of the steepest part of its thresholding rule.
+# The offset also bounds how fast a gradient grows as λ falls, which gives the strong rule.
+_SHAPES = {
+    "lasso": (1.0, 1.0),
+    "mcp": (_MCP_GAMMA / (_MCP_GAMMA - 1), _MCP_GAMMA / (_MCP_GAMMA - 1)),
+    "scad": ((_SCAD_GAMMA - 1) / (_SCAD_GAMMA - 2), _SCAD_GAMMA / (_SCAD_GAMMA - 2)),
+}
+PENALTIES = tuple(_SHAPES)
+# A column whose spread shrinks by more than this in some fold loses digits to cancellation.
+_SAFE_FACTOR = 30
 
 
-class Path:
+class Path(ABC):
     """One penalty's progress, on the standardised scale."""
 
     def __init__(self, design: Design, penalty: str, lambdas: NDArray, tol: float) -> None:
-        code = PENALTIES.index(penalty)
-        cutoffs = lambdas + _GRADIENT_SLOPES[code] * np.diff(lambdas, prepend=np.inf)
-        cutoffs[0] = lambdas[0]
-        self.problem = Problem(code, lambdas, np.append(cutoffs, np.inf), tol)
+        real = design.data.dtype.type
+        slope, offset = _SHAPES[penalty]
+        entry = lambdas + 32 * np.finfo(real).eps  # rounding alone must not let a column in
+        strong = [lambdas[0], *(lambdas[1:] + offset * np.diff(lambdas)), np.inf]
+        grids = (np.array(grid, real) for grid in (lambdas, offset * lambdas, entry, strong))
+        self.problem = Problem._make([*grids, real(slope), real(tol)])
         self.design = design
         self.errors: list[float] = []  # pooled held-out error at each λ finished in all folds
-        self.betas = np.zeros((len(lambdas), len(design.data) - 1))  # the fit to all rows
+        self.betas = np.zeros((len(lambdas), len(design.data) - 1), real)  # the fit to all rows
         self.stalled = False
+
+    @abstractmethod
+    def advance(self) -> None:
+        """Do one round of work, which finishes at most one more λ."""
 
 
 class WidePath(Path):
@@ -32,110 +49,88 @@ class WidePath(Path):
 
     def __init__(self, design: Design, penalty: str, lambdas: NDArray, tol: float) -> None:
         super().__init__(design, penalty, lambdas, tol)
-        (n_folds, n), p = design.train.shape, len(design.data) - 1
+        (n_folds, n), p, real = design.train.shape, len(design.data) - 1, design.data.dtype
         step, size, known = np.zeros((3, n_folds), np.int64)
         unchecked, stalled = np.zeros((2, n_folds), bool)
-        column, order, waiting = np.empty((3, n_folds, p + 1), np.int32)
+        column, order = np.empty((2, n_folds, p), np.uint32)
+        waiting = np.empty((n_folds, p + 1), np.int32)
         waiting[:, 0] = -1
-        beta, gradient = np.empty((2, n_folds, p))
-        residual, weighted = np.empty((2, n_folds, n))
+        beta, gradient = padded_zeros((2, n_folds, p), real)
+        residual, weighted = padded_zeros((2, n_folds, n), real)
         tier, errors = np.zeros((n_folds, p), np.int8), np.zeros((n_folds, len(lambdas)))
         self.fits = Fits(
             *(step, size, known, unchecked, stalled, tier, column, order),
             *(beta, gradient, waiting, residual, weighted, errors),
         )
-        self.grams = np.empty((n_folds, 0, 0))
-        self.scratch = np.empty(n)
+        self.grams = np.empty((n_folds, 0, 0), real)
+        self.scratch = padded_zeros((12, n), real)
+        self.products = padded_zeros((n_folds, p + 1), real)
 
-    def solve(self) -> NDArray:
-        """Fit every fold on its strong set; return the weighted residuals."""
-        fits = self.fits
-        while not kernels.solve_strong_sets(
-            self.design, self.problem, fits, self.grams, self.scratch
-        ):
-            old, capacity = self.grams, int(1.5 * fits.size.max()) + 64
-            self.grams = np.empty((len(old), capacity, capacity))
-            self.grams[:, : old.shape[1], : old.shape[1]] = old
-        return fits.weighted
-
-    def check(self, products: NDArray) -> None:
-        fits = self.fits
-        kernels.check_rest(self.design, self.problem, fits, products, self.betas)
-        if fits.step.min() > len(self.errors):
-            self.errors.append(fits.errors[:, len(self.errors)].sum())
-            self.stalled = bool(fits.stalled.any())
-
-
-class WideSolver:
-    """Checks all folds and penalties against all columns in one single-precision product."""
-
-    def __init__(self, design: Design) -> None:
-        self.design = design
-        self.columns = design.data[:-1].astype(np.float32)
-
-    def start(self, penalty: str, lambdas: NDArray, tol: float) -> WidePath:
-        return WidePath(self.design, penalty, lambdas, tol)
-
-    def advance(self, paths: Sequence[WidePath]) -> None:
-        """Take each fold one λ further, unless its check sends it back."""
-        residuals = np.concatenate([path.solve() for path in paths], dtype=np.float32)
-        products = (residuals @ self.columns.T).reshape(len(paths), -1, len(self.columns))
-        for path, product in zip(paths, products, strict=True):
-            path.check(product)
+    def advance(self) -> None:
+        design, problem, fits = self.design, self.problem, self.fits
+        while not kernels.solve_strong_sets(design, problem, fits, self.grams, self.scratch):
+            capacity = min(int(1.4 * fits.size.max()) + 64, len(design.data))
+            self.grams = padded_copy(self.grams, (len(self.grams), capacity, capacity))
+        kernels.multiply(design.data, fits.weighted, fits.unchecked.nonzero()[0], self.products)
+        kernels.check_rest(design, problem, fits, self.products, self.betas)
+        if min(fits.step.tolist()) > len(self.errors):
+            self.errors.append(sum(fits.errors[:, len(self.errors)].tolist()))
+            self.stalled = any(fits.stalled.tolist())
 
 
 class TallPath(Path):
-    """Keeps every column's gradient, so that a step's cost does not depend on n."""
+    """Works on the Gram matrices of all columns, so that a step's cost does not depend on n."""
 
     def __init__(
-        self, design: Design, penalty: str, lambdas: NDArray, tol: float, gradients: NDArray
+        self, design: Design, penalty: str, lambdas: NDArray, tol: float, grams: NDArray
     ) -> None:
         super().__init__(design, penalty, lambdas, tol)
-        self.gradients = gradients.copy()
-        self.fold_betas = np.zeros(gradients.shape)
-        self.tiers = np.zeros(gradients.shape, np.int8)
+        self.grams, self.test_grams = grams
+        n_folds, width = self.grams.shape[:2]
+        self.gradients, self.fold_betas = padded_zeros((2, n_folds, width), float)
+        self.gradients[:] = self.grams[:, -1]
+        self.tiers = np.zeros((n_folds, width - 1), np.int8)
+        self.order = np.empty(width, np.uint32)
+
+    def advance(self) -> None:
+        step, state = len(self.errors), (self.gradients, self.fold_betas, self.tiers, self.order)
+        self.stalled |= not kernels.step_on_gram(self.problem, step, self.grams, *state)
+        self.betas[step] = self.fold_betas[-1, : self.betas.shape[1]]
+        self.errors.append(kernels.held_out_error(self.test_grams, self.fold_betas))
 
 
-class TallSolver:
-    """Reduces each fold's training and test rows to their Gram matrices, once for all penalties."""
-
-    def __init__(self, design: Design) -> None:
-        self.design = design
-        data, n = design.data, design.data.shape[1]
-        whole = data @ data.T
-        self.grams, self.test_grams = np.empty((2, len(design.train), len(data), len(data)))
-        for f, (train, test) in enumerate(zip(design.train, design.test, strict=True)):
-            center, factor, weight = design.center[f], design.factor[f], train.max()
-            # Subtracting the few rows left out is quick, unless they held most of a variance.
-            if factor.max() < 100:
-                moments = weight * whole - _gram(data, weight - train) - np.outer(center, center)
-            else:
-                moments = _gram(data - center[:, None], train)
-            self.grams[f] = moments * np.outer(factor, factor)
-            rows = np.flatnonzero(test)
-            tested = (data[:, rows] - center[:, None]) * factor[:, None]
-            self.test_grams[f] = _gram(tested, test[rows])
-        self.order = np.empty(n, np.int32)
-
-    def start(self, penalty: str, lambdas: NDArray, tol: float) -> TallPath:
-        return TallPath(self.design, penalty, lambdas, tol, self.grams[:, -1, :-1])
-
-    def advance(self, paths: Sequence[TallPath]) -> None:
-        """Take each fold one λ further."""
-        contrasts = np.full((len(self.grams), len(paths), self.grams.shape[1]), -1.0)
-        for k, path in enumerate(paths):
-            step, state = len(path.errors), (path.gradients, path.fold_betas, path.tiers)
-            converged = kernels.step_on_gram(path.problem, step, self.grams, *state, self.order)
-            path.stalled |= not converged
-            path.betas[step] = path.fold_betas[-1]
-            contrasts[:, k, :-1] = path.fold_betas
-        errors = np.einsum("fkj,fkj->k", contrasts @ self.test_grams, contrasts)
-        for path, error in zip(paths, errors, strict=True):
-            path.errors.append(max(error, 0.0))
+def path_starter(design: Design, n: int, lambdas: NDArray, tol: float) -> Callable[[str], Path]:
+    """Do the work that all penalties share; return a function that starts one penalty's path."""
+    p = len(design.data) - 1
+    # Gram matrices of all columns pay off for tall data, while they take little memory beside it.
+    if n > p and len(design.train) * p**2 <= max(2 * n * p, 2**24):
+        return partial(TallPath, design, lambdas=lambdas, tol=tol, grams=_fold_grams(design))
+    # Single precision halves the work, where its rounding is far below the tolerance.
+    if tol >= 5e-5 and design.factor.max() < _SAFE_FACTOR:
+        design = Design._make(padded_copy(part, part.shape, np.float32) for part in design)
+    return partial(WidePath, design, lambdas=lambdas, tol=tol)
 
 
-def _gram(data: NDArray, weights: NDArray) -> NDArray:
-    """Weighted inner products of the rows, skipping the subjects of weight zero."""
+def _fold_grams(design: Design) -> NDArray:
+    """Gram matrices of the standardised columns and y, on each fold's training and test rows."""
+    data, width = design.data, len(design.data)
+    whole = data @ data.T
+    grams = padded_zeros((2, len(design.train), width, width), float)
+    for f, (train, test, center, factor) in enumerate(zip(*design[1:], strict=True)):
+        if factor.max() < _SAFE_FACTOR:  # subtracting the few rows left out is quicker
+            weight = train.max()
+            moments = weight * whole - _gram(data, weight - train, 0) - np.outer(center, center)
+        else:
+            moments = _gram(data, train, center[:, None])
+        grams[:, f, :, :width] = moments, _gram(data, test, center[:, None])
+        grams[:, f, :, :width] *= np.outer(factor, factor)
+    return grams
+
+
+def _gram(data: NDArray, weights: NDArray, center: NDArray | float) -> NDArray:
+    """Weighted inner products of the centred rows, skipping the subjects of weight zero."""
     kept = np.flatnonzero(weights)
-    scaled = data.take(kept, axis=1) * np.sqrt(weights[kept])
-    return scaled @ scaled.T
+    rows = data.take(kept, axis=1)
+    rows -= center
+    rows *= np.sqrt(weights[kept])
+    return rows @ rows.T
