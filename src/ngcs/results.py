@@ -40,3 +40,18 @@ def results_table(
     )
     table = pl.concat([tested, untested], how="diagonal").fill_nan(None)
     return table.sort("log10_p", nulls_last=True, maintain_order=True)
+
+
+def format_log10(log10_value: float) -> str:
+    """Write a probability from its logarithm, even one too small for a float.
+
+    Examples
+    --------
+    >>> format_log10(-1.0), format_log10(-400.3)
+    ('0.1', '5.0e-401')
+    """
+    if log10_value > -3:
+        return f"{10**log10_value:.2g}"
+    whole = int(np.floor(log10_value))
+    mantissa, carry = f"{10 ** (log10_value - whole):.1e}".split("e")
+    return f"{mantissa}e{whole + int(carry)}"

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import polars as pl
 
 from ngcs.inputs.errors import InputError, examples
@@ -49,18 +48,23 @@ class Frame:
         kept = self.take(sorted(set(range(len(self.columns))) - set(positions)))
         return replace(kept, skipped=skipped)
 
-    def with_ids(self, position: int) -> "Frame":
-        """Move one column from the data to the ids."""
+    def id_values(self, position: int) -> pl.Series:
+        """One column as ids, none of which may be empty."""
         ids = as_ids(self.columns[position]).fill_null("")
         if (ids == "").any():
             row = describe_row(None, (ids == "").arg_true()[0])
             raise InputError(f"{self.source}: {row} has no id in column {ids.name!r}.")
-        return replace(
-            self, ids=ids, columns=self.columns[:position] + self.columns[position + 1 :]
-        )
+        return ids
+
+    def with_ids(self, position: int) -> "Frame":
+        """Move one column from the data to the ids."""
+        columns = self.columns[:position] + self.columns[position + 1 :]
+        return replace(self, ids=self.id_values(position), columns=columns)
 
 
-def find_columns(wanted: Iterable[str], names: list[str], source: str) -> list[int]:
+def find_columns(
+    wanted: Iterable[str], names: list[str], source: str, noun: str = "column"
+) -> list[int]:
     """Positions of the wanted columns; letter case matters only where it tells names apart."""
     exact = {name: j for j, name in enumerate(names)}
     folded = {name.casefold(): j for j, name in enumerate(names)}
@@ -68,7 +72,7 @@ def find_columns(wanted: Iterable[str], names: list[str], source: str) -> list[i
     for name in wanted:
         position = exact.get(name, folded.get(name.casefold()))
         if position is None:
-            raise InputError(f"{source}: no column {name!r} among {examples(names, 8)}.")
+            raise InputError(f"{source}: no {noun} {name!r} among {examples(names, 8)}.")
         positions.append(position)
     return positions
 
@@ -113,8 +117,7 @@ def to_table(
     require_memory(8 * len(columns) * len(columns[0]), f"the numbers of {frame.source}")
     values = pl.DataFrame({str(j): column for j, column in enumerate(columns)}).to_numpy()
     names = [column.name for column in columns]
-    is_named = frame.has_header or skipped or len(columns) != len(frame.columns)
-    return Table(values, frame.source, names if is_named else None, frame.ids, skipped)
+    return Table(values, frame.source, names if frame.has_header else None, frame.ids, skipped)
 
 
 def _split_words(column: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series | None]:

@@ -9,6 +9,7 @@ import polars as pl
 from scipy import sparse
 
 from ngcs.inputs.errors import InputError, counted, examples
+from ngcs.inputs.frame import find_columns
 from ngcs.inputs.graph import Graph, positions_in, require_unique
 from ngcs.inputs.table import Table, as_ids
 
@@ -21,8 +22,8 @@ class Joined:
 
     weights: Any
     how: str
+    ids: pl.Series | None  # of the rows: their own, or those that the network gives them
     n_unmatched: int = 0  # nodes of the network that were left out
-    id_base: int = 1  # the number of the first row, for a table without ids
 
 
 def join_network(
@@ -33,12 +34,13 @@ def join_network(
         return _join_by_position(graph, table)
     if table.ids is not None:
         require_unique(table.ids, table.source, KEEP_COMMON)
-        rows, how, id_base = positions_in(table.ids, graph.ids), "by id", 1
+        ids, rows, how = table.ids, positions_in(table.ids, graph.ids), "by id"
     elif (numbers := whole_numbers(graph.ids)) is not None and (
         not graph.is_ordered or first_of_run(numbers) is not None
     ):
         id_base = _find_id_base(numbers, graph, table) if id_base is None else id_base
         rows = np.where(numbers - id_base < table.n_rows, numbers - id_base, -1)
+        ids = as_ids(pl.Series(np.arange(table.n_rows) + id_base))
         how = f"by row number, the first row being node {id_base}"
     elif graph.is_ordered:
         return _join_by_position(graph, table)
@@ -53,15 +55,14 @@ def join_network(
     unmatched = graph.ids.filter(rows < 0)
     if len(unmatched) == len(rows) or (len(unmatched) and not keep_common):
         _refuse_transposed_names(graph, table)
-        row_ids = f"{id_base} to {table.n_rows - 1 + id_base}"
+        row_ids = f"{ids[0]} to {ids[-1]}" if table.ids is None else examples(ids)
         raise InputError(
             f"{graph.source}: {counted(len(unmatched), 'node id')} of {len(rows):,} missing from "
-            f"{table.source}: {examples(unmatched)}. Its rows are "
-            f"{row_ids if table.ids is None else examples(table.ids)}.",
+            f"{table.source}: {examples(unmatched)}. Its rows are {row_ids}.",
             "AlignedNetwork(network, X, keep_common=True) leaves those nodes out.",
             KEEP_COMMON if len(unmatched) < len(rows) else "Check the id column (--id-column).",
         )
-    return Joined(_move_nodes(graph.weights, rows, table.n_rows), how, len(unmatched), id_base)
+    return Joined(_move_nodes(graph.weights, rows, table.n_rows), how, ids, len(unmatched))
 
 
 def whole_numbers(ids: pl.Series) -> np.ndarray | None:
@@ -102,7 +103,7 @@ def _join_by_position(graph: Graph, table: Table) -> Joined:
             f"{graph.source} has {counted(n_nodes, 'node')} but {table.source} has "
             f"{counted(table.n_rows, 'row')}, and they share no ids to join by."
         )
-    return Joined(graph.weights, "by position")
+    return Joined(graph.weights, "by position", graph.ids if table.ids is None else table.ids)
 
 
 def _transposed(table: Table, evidence: str) -> InputError:
@@ -157,23 +158,32 @@ def join_rows(other: Table, table: Table) -> Table:
     return other.take_rows(rows)
 
 
-def join_columns(other: Table, names: list[str] | None, n_columns: int, source: str) -> Table:
-    """The columns of ``other`` in the given order: by name if both have names, else by position."""
-    if other.names is None or names is None or other.names == names:
-        if other.n_columns != n_columns:
-            raise InputError(
-                f"{other.source} has {other.n_columns} features, but {source} is expecting "
-                f"{n_columns} features as input, and they share no column names to join by."
-            )
-        return other
-    for listed, owner in ((other.names, other.source), (names, source)):
+def match_names(wanted: list[str], owner: str, names: list[str], source: str) -> np.ndarray:
+    """Where the columns of ``owner`` stand among the names of ``source``."""
+    if names == wanted:
+        return np.arange(len(names))
+    for listed, holder in ((names, source), (wanted, owner)):
         if repeated := [name for name, count in Counter(listed).items() if count > 1]:
-            raise InputError(f"{owner}: cannot join on repeated column names {examples(repeated)}.")
-    columns = positions_in(as_ids(other.names), as_ids(names))
-    if absent := [names[j] for j in np.flatnonzero(columns < 0)]:
+            raise InputError(
+                f"{holder}: cannot join on repeated column names {examples(repeated)}."
+            )
+    # Letter case is forgiven, but not by lending a column that is wanted under its own name.
+    exact, spare = set(names), {name.casefold() for name in set(names) - set(wanted)}
+    if absent := [name for name in wanted if name not in exact and name.casefold() not in spare]:
         raise InputError(
-            f"{other.source} lacks {counted(len(absent), 'column')} of {source}: "
-            f"{examples(absent)}.",
+            f"{source} lacks {counted(len(absent), 'column')} of {owner}: {examples(absent)}.",
             command="Leave them out with --exclude.",
         )
-    return other.take_columns(columns)
+    return np.array(find_columns(wanted, names, source))
+
+
+def join_columns(other: Table, names: list[str] | None, n_columns: int, owner: str) -> Table:
+    """The columns of ``other`` in the given order: by name if both have names, else by position."""
+    if other.names is not None and names is not None:
+        return other.take_columns(match_names(names, owner, other.names, other.source))
+    if other.n_columns != n_columns:
+        raise InputError(
+            f"{other.source} has {other.n_columns} features, but {owner} is expecting "
+            f"{n_columns} features as input, and they share no column names to join by."
+        )
+    return other

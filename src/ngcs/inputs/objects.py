@@ -89,10 +89,10 @@ def as_frame(data: Any, source: str) -> Frame:
 def _as_column(name: str, values: Any) -> pl.Series:
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
         return pl.Series(name, np.asarray(values))
-    cells = np.array(values, dtype=object)
+    objects = np.array(values, dtype=object)
     if hasattr(values, "isna"):
-        cells[np.asarray(values.isna())] = None
-    cells = [None if cell is None or cell != cell else cell for cell in cells]
+        objects[np.asarray(values.isna())] = None
+    cells = [None if cell is None or cell != cell else cell for cell in objects]
     is_number = (cell is None or isinstance(cell, int | float | np.number) for cell in cells)
     if str(values.dtype) != "category" and all(is_number):
         return pl.Series(name, np.array(cells, dtype=np.float64))

@@ -1,0 +1,138 @@
+"""The command's options. Only the standard library is imported here."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ngcs import __version__
+
+_EXAMPLE = """\
+example:
+  ngcs simulate --out example
+  ngcs select --network example/edges.csv --covariates example/study1.csv \\
+      --out selected.csv --report report.html"""
+
+_FILES = """\
+files:
+  network     edge list or adjacency table (CSV, TSV, spaces, xlsx, Parquet),
+              mtx, npz, npy, GraphML, h5ad
+  tables      CSV, TSV, spaces (also .gz), xlsx, Parquet, npy, npz, mtx, h5ad
+  FILE:A,B    only these columns, as in edges.csv:from,to,count
+  FILE#PART   a workbook's sheet, or a graph stored in an h5ad
+
+Edges count as undirected, a repeated edge keeps its largest weight, self-loops
+are dropped and negative weights are refused."""
+
+
+def _at_least(minimum: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if int(text) < minimum:
+            raise argparse.ArgumentTypeError(f"must be at least {minimum}")
+        return int(text)
+
+    return integer
+
+
+def _rate(text: str) -> float:
+    try:
+        if 0 < float(text) < 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("must be a number between 0 and 1")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ngcs",
+        description="Find the covariates that relate to a network, then cluster or predict.",
+        epilog=_EXAMPLE,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"ngcs {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    _add_analysis(commands, "select", "rank the covariates by their relation to the network")
+
+    add = _add_analysis(commands, "cluster", "cluster subjects on the selected covariates")
+    add("--clusters", metavar="K", type=_at_least(2), required=True, help="how many clusters")
+    add("--unlinked", metavar="FILE", help="Study 2: more subjects, with no network")
+    add("--selected", metavar="FILE", type=Path, help="also write the ranked covariates")
+
+    add = _add_analysis(commands, "regress", "predict a response from the selected covariates")
+    add("--response", metavar="COLUMN", required=True, help="a column of Study 2, or FILE:COLUMN")
+    add("--unlinked", metavar="FILE", help="Study 2 (default: Study 1's rows with a response)")
+    add("--predict", metavar="FILE", help="new rows to predict as well")
+    add("--selected", metavar="FILE", type=Path, help="also write the covariates' coefficients")
+
+    summary = "write example files"
+    add = commands.add_parser("simulate", help=summary, description=summary).add_argument
+    add("--out", metavar="FOLDER", type=Path, default=Path("example"), help="(default: example)")
+    add("--seed", metavar="N", type=_at_least(0), default=0, help="(default: 0)")
+    return parser
+
+
+def _add_analysis(commands: Any, name: str, summary: str) -> Callable[..., Any]:
+    """Add the options that all analyses share; return the way to add to the first group."""
+    parser = commands.add_parser(
+        name,
+        help=summary,
+        description=summary.capitalize() + ".",
+        usage="%(prog)s --network FILE --covariates FILE --out FILE [options]",
+        epilog=_FILES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.set_defaults(unlinked=None, response=None, predict=None, selected=None)
+    main = parser.add_argument_group("inputs and outputs")
+    add = main.add_mutually_exclusive_group().add_argument
+    add("--network", metavar="FILE", help="Study 1's network (default: the one in an h5ad)")
+    add("--coordinates", metavar="FILE", help="or points, to link to their nearest neighbours")
+    add = main.add_argument
+    add("--covariates", metavar="FILE", required=True, help="Study 1's table, a row per node")
+    add(
+        "--nuisance",
+        metavar="COLUMNS",
+        action="append",
+        default=[],
+        help="adjust for these: A,B of the table, FILE:A,B or all of FILE",
+    )
+    add("--out", metavar="FILE", type=Path, help="write the result as CSV (or .tsv)")
+    add("--report", metavar="FILE", type=Path, help="write an HTML page of plots and checks")
+
+    add = parser.add_argument_group("method").add_argument
+    add(
+        "--method",
+        choices=["calibrated", "paper"],
+        default="calibrated",
+        help="(default: calibrated)",
+    )
+    add("--fdr", type=_rate, default=0.05, help="false discovery rate (default: 0.05)")
+    add("--components", metavar="K", type=_at_least(1), help="eigenvectors (default: chosen)")
+    add("--threshold", choices=["bh", "hc+", "hc", "hc2008"], help="(default: bh; hc+ for paper)")
+    add("--laplacian", action="store_true", help="paper only: use the normalised Laplacian")
+    add("--directed", action="store_true", help="paper only: use left singular vectors")
+    add("--neighbors", metavar="K", type=_at_least(1), default=6, help="per point (default: 6)")
+    add("--seed", metavar="N", type=_at_least(0), default=0, help="(default: 0)")
+
+    add = parser.add_argument_group("reading the table").add_argument
+    add("--id-column", metavar="NAME", help="the column of node ids, or 'none' (default: found)")
+    add("--id-base", type=int, choices=[0, 1], help="the first row's number, without ids")
+    add("--header", action=argparse.BooleanOptionalAction, help="(default: found)")
+    add("--transpose", action="store_true", help="the nodes are in columns")
+    add("--keep-common", action="store_true", help="drop nodes that match no row, or several")
+    add("--exclude", metavar="A,B", action="append", default=[], help="columns to leave out")
+    add("--categorical", metavar="A,B", action="append", default=[], help="columns of codes")
+    add(
+        "--text",
+        choices=["error", "drop", "encode"],
+        default="error",
+        help="text columns; encode tests each category (default: error)",
+    )
+    add(
+        "--missing",
+        choices=["error", "impute", "drop-columns", "drop-rows"],
+        default="error",
+        help="missing or infinite cells; impute takes the column mean (default: error)",
+    )
+    return main.add_argument

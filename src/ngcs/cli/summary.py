@@ -1,0 +1,96 @@
+"""Say, in a few lines, what was read and what was found."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ngcs.cli.study_file import StudyFile
+from ngcs.inputs.errors import counted
+from ngcs.inputs.frame import Frame
+from ngcs.inputs.join import Joined
+from ngcs.results import format_log10
+
+Facts = list[tuple[str, str]]
+ROLES = {"linked": "Table", "unlinked": "Study 2", "new": "New rows"}
+
+
+def describe_network(
+    network: sparse.csr_array, as_read: Any, n_repeated: int, directed: bool
+) -> Facts:
+    as_read = sparse.csr_array(as_read)
+    n_loops = int(np.count_nonzero(as_read.diagonal()))
+    n_edges = network.nnz if directed else network.nnz // 2
+    # Each edge listed in both directions is stored twice in the file, and twice in the network.
+    n_one_way = network.nnz - (int(as_read.count_nonzero()) - n_loops)
+    n_components, labels = connected_components(network, directed=directed, connection="weak")
+    sizes = np.bincount(labels)
+    size = (
+        f"{counted(network.shape[0], 'node')}, {counted(n_edges, 'edge')}, "
+        f"{counted(n_components, 'component')} (largest {sizes.max():,}), "
+        f"{counted(int(np.sum(sizes == 1)), 'isolated node')}"
+    )
+    policy = (
+        ("directions kept" if directed else f"undirected ({n_one_way:,} listed one way only)")
+        + f"; {counted(n_repeated, 'repeat')} merged, keeping the largest weight"
+        + f"; {counted(n_loops, 'self-loop')} dropped"
+    )
+    return [("Size", size), ("Edges", policy)]
+
+
+def describe_file(role: str, file: StudyFile) -> tuple[str, str]:
+    table, ids = file.table, file.raw.ids
+    shape = f"{counted(table.n_rows, 'row')}, {counted(table.n_columns, 'covariate')}"
+    where = "no ids" if ids is None else "ids"
+    if ids is not None and isinstance(file.raw, Frame):
+        where = f"ids in {ids.name!r}" if ids.name else "ids in the first column"
+    return ROLES[role], f"{table.source}: {shape}; {where}{'' if file.is_named else ', no header'}"
+
+
+def describe_join(joined: Joined, n_repeated: int) -> str:
+    parts = [joined.how]
+    if joined.n_unmatched:
+        parts.append(f"{counted(joined.n_unmatched, 'node')} without a row dropped")
+    if n_repeated:
+        parts.append(f"{counted(n_repeated, 'row')} with a duplicate id dropped")
+    return "; ".join(parts)
+
+
+def describe_selection(results: pl.DataFrame, settings: dict[str, Any], k_hat: int) -> Facts:
+    rule = f"false discovery rate {settings['fdr']:g}"
+    if settings["threshold"] != "bh":
+        rule = f"Higher Criticism ({settings['threshold']})"
+    chosen = "chosen from the network" if settings["n_components"] is None else "as given"
+    notes = Counter(results.filter(pl.col("log10_p").is_null())["note"])
+    columns = f"{results['log10_p'].count():,} tested, {results['selected'].sum():,} kept"
+    if notes:
+        columns += "; not tested: " + ", ".join(f"{n:,} ({why})" for why, n in notes.items())
+    return [
+        ("Method", f"{settings['method']}, K̂ = {k_hat} ({chosen}), {rule}"),
+        ("Columns", columns),
+    ]
+
+
+def render(facts: Facts, results: pl.DataFrame, n_shown: int = 10) -> str:
+    """The facts, then the leading covariates."""
+    lines = [f"{label:<10}{_printable(text)}" for label, text in facts]
+    top = results.filter("selected").head(n_shown)
+    if top.is_empty():
+        return "\n".join([*lines, "", "No covariate passed the threshold."])
+    names = [_printable(name)[:40] for name in top["covariate"]]
+    width = max(map(len, [*names, "covariate"]))
+    lines += ["", f"{'covariate':<{width}}  {'p':>10}  {'q':>10}  {'effect':>7}"]
+    for name, row in zip(names, top.iter_rows(named=True), strict=True):
+        p, q = format_log10(row["log10_p"]), format_log10(row["log10_q"])
+        lines.append(f"{name:<{width}}  {p:>10}  {q:>10}  {row['effect']:>7.3f}")
+    if n_more := results["selected"].sum() - len(top):
+        lines.append(f"and {n_more:,} more")
+    return "\n".join(lines)
+
+
+def _printable(text: str) -> str:
+    """Keep a name's control codes from driving the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,0 +1,1 @@
+"""Read networks and tables from files, and write results safely."""

@@ -1,0 +1,367 @@
+"""Work out how a table is laid out: separator, titles, header, ids, endpoints, coordinates."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ngcs.inputs.errors import InputError, counted, examples
+from ngcs.inputs.frame import Frame, parse_numbers
+from ngcs.inputs.join import first_of_run, whole_numbers
+from ngcs.inputs.objects import ID_NAMES
+from ngcs.inputs.table import Table, as_ids
+
+WHITESPACE = " "
+COMMENT_MARKS = ("#", "%", "```")
+ROW_NAMES = ("", "unnamed: 0", "__index_level_0__")  # as R and pandas head their row labels
+LIKELY_ID = re.compile(r"(.*[_. ])?id|name|index|spot|cell|barcode|sample|subject|user")
+ENDPOINTS = [("source", "target"), ("from", "to"), ("src", "dst"), ("origin", "destination")]
+ENDPOINTS += [("sender", "receiver"), ("nodea", "nodeb"), ("ego", "alter")]
+ENDPOINTS += [(f"{stem}1", f"{stem}2") for stem in ("node", "id", "gene", "protein", "vertex")]
+WEIGHTS = ("weight", "weights", "edgeweight", "w")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    first_line: int  # of the data
+    width: int
+    header: list[str] | None
+    decimal_comma: bool
+    is_text: np.ndarray  # columns to read as text, since they may hold ids
+
+
+def is_prose_comment(line: str) -> bool:
+    """A comment beyond doubt, unlike ``#tag``, which may be an id."""
+    return line.startswith(COMMENT_MARKS) and bool(re.match(r"[#%]($|[\s#%])|```", line))
+
+
+def find_separator(lines: list[str]) -> str:
+    """The delimiter that splits most lines alike, or else runs of whitespace."""
+    lines = [line for line in lines if line.strip() and not is_prose_comment(line.lstrip())]
+    agreement = {}
+    for separator in "\t;,|":
+        # NetworkX's edge attributes and quoted cells may hold separators of their own.
+        counts = [re.sub(r'"[^"]*"|\{.*\}', "", line).count(separator) for line in lines]
+        if 2 * np.count_nonzero(counts) >= len(lines) > 0:
+            agreement[separator] = Counter(filter(None, counts)).most_common(1)[0][1]
+    best = max(agreement, key=agreement.__getitem__, default=WHITESPACE)
+    is_mixed = best == "\t" and all(re.fullmatch(r"[-+.\deE\s]+", line) for line in lines)
+    return WHITESPACE if is_mixed and any(re.search(r"\d +[-\d]", line) for line in lines) else best
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    if separator != WHITESPACE:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
+    if not any(mark in line for mark in '"{#'):
+        return line.split()
+    cells = []
+    for token in re.findall(r'"[^"]*"|\{.*\}|(?<=\s)#\s.*|\S+', line):
+        if token[0] == "{":  # the attributes that networkx.write_edgelist appends
+            weight = re.search(r"'weight': (?:np\.\w+\()?([^,})]+)", token)
+            cells.append(weight[1] if weight else "1")
+        elif not re.match(r"#\s", token):
+            cells.append(token.strip('"'))
+    return cells
+
+
+def fit_width(cells: list[str], width: int) -> list[str]:
+    """Drop empty cells beyond the table's last column."""
+    return cells if len(cells) <= width or any(cells[width:]) else cells[:width]
+
+
+def wrong_width(row: Row, width: int, source: str) -> InputError:
+    return InputError(
+        f"{source}: line {row.line} has {counted(len(row.cells), 'field')} "
+        f"({examples(row.cells)}), but the table has {counted(width, 'column')}."
+    )
+
+
+class _Sample:
+    """The first rows of a file, seen against the kinds of cell in the later half of them."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        later = [row.cells for row in rows[len(rows) // 2 :]]
+        self.width = Counter(map(len, reversed(later))).most_common(1)[0][0]
+        self.body = [cells for cells in later if len(cells) == self.width]
+        self.decimal_comma = _has_decimal_commas(
+            pl.Series([cell for row in rows for cell in row.cells], dtype=pl.String)
+        )
+        self.numbers, words = self.parse(self.body)
+        self.is_numeric = (~np.isnan(self.numbers)).sum(axis=0) > words.sum(axis=0)
+        self.has_words = words.any(axis=0)
+        self.n_used = sum(map(any, zip(*self.body, strict=True)))
+
+    def parse(self, rows: list[list[str]]) -> tuple[np.ndarray, np.ndarray]:
+        cells = pl.Series([cell for cells in rows for cell in cells], dtype=pl.String)
+        numbers, words = parse_numbers(cells, self.decimal_comma)
+        return numbers.to_numpy().reshape(len(rows), -1), words.to_numpy().reshape(len(rows), -1)
+
+    def has_word(self, cells: list[str]) -> bool:
+        return bool(self.parse([cells])[1].any())
+
+    def is_title(self, cells: list[str]) -> bool:
+        if len(cells) != self.width:
+            return True
+        n_filled = sum(map(bool, cells))
+        is_mostly_empty = bool(cells[0]) and 2 * n_filled <= self.n_used
+        return is_mostly_empty and self.parse([cells])[1].sum() == n_filled
+
+    def is_plainly_header(self, cells: list[str]) -> bool:
+        """Words above most of the numbers, or the names of an edge's ends."""
+        if self.is_title(cells):
+            return False
+        numbers, words = (kind[0, self.is_numeric] for kind in self.parse([cells]))
+        return words.sum() > np.isfinite(numbers).sum() or named_endpoints(cells) is not None
+
+    def is_header(self, cells: list[str]) -> bool:
+        """The same, or numbers that label the columns: 0, 1, 2 or years."""
+        if self.is_plainly_header(cells) or cells[0].casefold() in ID_NAMES:
+            return True
+        numbers, words = (kind[0, self.is_numeric] for kind in self.parse([cells]))
+        if not cells[0] and all(row[0] for row in self.body):
+            # An empty corner above row labels, unless this is a missing value among decimals.
+            return not np.any(self.numbers[:, 0] % 1 > 0)
+        if np.any(numbers % 1 > 0):
+            return False
+        if words.any():
+            return True
+        body = self.numbers[:, self.is_numeric]
+        is_count = len(numbers) > 1 and np.array_equal(numbers, np.arange(len(numbers)))
+        has_decimals = np.any(body % 1 > 0, axis=0)
+        is_rising = len(numbers) > 2 and np.all(np.diff(numbers) > 0)
+        is_unusual = len(numbers) > 4 and not np.all(np.diff(body) > 0, axis=1).any()
+        return bool((is_rising and is_unusual) or ((is_rising or is_count) and has_decimals.all()))
+
+    def heads_row_names(self, cells: list[str]) -> bool:
+        """R leaves the column of row names out of the header."""
+        labels = [row[0] for row in self.body]
+        is_labelled = len(set(labels)) == len(labels) and not np.any(self.numbers[:, 0] % 1 > 0)
+        return len(cells) == self.width - 1 and is_labelled and self.has_word(cells)
+
+
+def _has_decimal_commas(cells: pl.Series) -> bool:
+    """Whether some number's comma cannot be a thousands separator, as in 0,5 but not 1,234."""
+    with_comma = cells.filter(cells.str.contains(r"^[-−]?\d+,\d+([eE][-+]?\d+)?$"))
+    n_with_point = cells.str.contains(r"^[-−]?\d+\.\d+$").sum() if len(with_comma) else 0
+    could_be_thousands = with_comma.str.contains(r"^[-−]?[1-9]\d{0,2},\d{3}$")
+    return len(with_comma) > n_with_point and not could_be_thousands.all()
+
+
+def find_layout(
+    rows: list[Row], comments: list[Row], source: str, has_header: bool | None = None
+) -> Layout:
+    """Find the header and the first row of data among a file's first non-empty rows."""
+    if not rows:
+        raise InputError(f"{source}: the file is empty, or holds only comments.")
+    sample = _Sample(rows)
+    width = sample.width
+    rows = [Row(line, fit_width(cells, width)) for line, cells in rows]
+    start = _skip_titles(rows, sample, source)
+    first = rows[start].cells
+    header = None
+    if len(first) < width:
+        header = ["", *first]
+    elif sample.is_header(first) if has_header is None else has_header:
+        header = [first[0].removeprefix("#"), *first[1:]]
+    if header is not None:
+        start += 1
+    elif has_header is not False:
+        # NumPy and many network collections write the header as the last comment.
+        above = [cells for line, cells in comments if line == rows[start].line - 1]
+        if above and len(above[0]) == width and sample.is_header(above[0]):
+            is_prose = width == 3 and named_endpoints(above[0]) is None and _is_edge_like(sample)
+            header = None if is_prose else above[0]
+    if start == len(rows) or (len(rows) == 1 and not sample.is_numeric.any()):
+        raise InputError(f"{source}: there is a header, but no rows of data.")
+
+    is_whole = np.all(sample.numbers % 1 == 0, axis=0)
+    n_distinct = 1 + np.count_nonzero(np.diff(np.sort(sample.numbers, axis=0), axis=0), axis=0)
+    is_text = sample.has_words | (is_whole & (n_distinct >= 0.9 * len(sample.body)))
+    is_text[0] = True
+    for j, name in enumerate(header or []):
+        is_text[j] |= _id_rank(name) > 0
+    return Layout(rows[start].line, width, header, sample.decimal_comma, is_text)
+
+
+def _is_edge_like(sample: _Sample) -> bool:
+    return not np.any(sample.numbers[:, :2] % 1 > 0)
+
+
+def _skip_titles(rows: list[Row], sample: _Sample, source: str) -> int:
+    """The position of the header, or of the first row of data if there is none."""
+    start = next((k for k, row in enumerate(rows) if not sample.is_title(row.cells)), 0)
+    while start + 1 < len(rows) and sample.is_plainly_header(rows[start + 1].cells):
+        upper, lower = rows[start : start + 2]
+        if lower.line == upper.line + 1 and named_endpoints(lower.cells) is None:
+            raise InputError(
+                f"{source}: line {lower.line} ({examples(lower.cells)}) has text where the rows "
+                "below have numbers. Is it a second header or a row of units? Keep one header."
+            )
+        start += 1
+    if start == 0 or sample.is_header(rows[start].cells):
+        return start
+    # Without a header below it, a line is dropped only if it cannot be a damaged row of data.
+    above = rows[start - 1]
+    is_set_apart = above.line < rows[start].line - 1
+    if not is_set_apart and sample.heads_row_names(above.cells):
+        return start - 1
+    is_prose = sum(map(bool, above.cells)) == 1 or (
+        sample.is_numeric[0] and sample.has_word(above.cells[:1])
+    )
+    if sample.has_word(above.cells) and (is_set_apart or is_prose):
+        return start
+    raise wrong_width(above, sample.width, source)
+
+
+def _id_rank(name: str) -> int:
+    name = name.casefold()
+    return (
+        3 if name in ID_NAMES else 2 if name in ROW_NAMES else int(bool(LIKELY_ID.fullmatch(name)))
+    )
+
+
+def id_candidates(frame: Frame) -> list[int]:
+    """Columns that could be ids, likeliest first: so named, or mostly distinct labels."""
+    candidates = []
+    for j, column in enumerate(frame.columns):
+        if _id_rank(column.name) >= 2:
+            candidates.append(j)
+        elif not column.dtype.is_float() and not column.dtype.is_nested():
+            head = column.head(2000)
+            distinct = head.n_unique() / max(len(head), 1)
+            if distinct > 0.5 and (_is_wordy(head, frame) or (distinct >= 0.9 and _is_whole(head))):
+                candidates.append(j)
+    return sorted(candidates, key=lambda j: -_id_rank(frame.columns[j].name))
+
+
+def _is_wordy(column: pl.Series, frame: Frame) -> bool:
+    cells = column.cast(pl.String)
+    is_word = parse_numbers(cells, frame.decimal_comma)[1]
+    return 2 * (is_word & ~cells.str.contains(r"^[-(]?\d+([.,\s]\d+)+$")).sum() > len(cells)
+
+
+def _is_whole(column: pl.Series) -> bool:
+    return bool(column.cast(pl.String).str.contains(r"^-?\d+(e\d+)?$").all())
+
+
+def find_id_column(frame: Frame, node_ids: pl.Series | None = None) -> int | None:
+    """The column that matches the network's nodes, or else the one that looks like ids."""
+    candidates = id_candidates(frame)
+    if node_ids is not None:
+        for j in candidates:
+            n_found = node_ids.is_in(as_ids(frame.columns[j]).implode()).sum()
+            if 2 * n_found > min(len(node_ids), len(frame.columns[j])):
+                return j
+    for j in candidates:
+        column = frame.columns[j]
+        if _id_rank(column.name) or (j == 0 and _is_counter(column)):
+            return j
+    is_wordy = (j for j in candidates if _is_wordy(frame.columns[j].head(2000), frame))
+    return next(is_wordy, None)
+
+
+def _is_counter(column: pl.Series) -> bool:
+    numbers = whole_numbers(column.cast(pl.String))
+    return numbers is not None and first_of_run(numbers) is not None
+
+
+def row_name_columns(frame: Frame) -> list[int]:
+    """Unnamed columns of row labels, which are no covariates even when the ids are elsewhere."""
+    return [j for j, name in enumerate(frame.names) if name.casefold() in ROW_NAMES]
+
+
+def refuse_totals_row(table: Table, node_ids: pl.Series | None) -> None:
+    """A last row of totals would pass for one more node, and swamp the others."""
+    last_id = "" if table.ids is None else table.ids[-1]
+    if node_ids is not None and last_id in node_ids:
+        return
+    last, others = table.values[-1, :50], table.values[:-1, :50]
+    with np.errstate(all="ignore"):
+        is_sum = np.allclose(last, np.nansum(others, axis=0), rtol=1e-4)
+    is_sum = is_sum and np.count_nonzero(others, axis=0).max() > 9
+    if is_sum or re.fullmatch(r"(grand )?totals?:?|sum|mean|average", last_id.casefold()):
+        raise InputError(f"{table.source}: the last row looks like a row of totals. Remove it.")
+
+
+def _simplified(names: list[str]) -> list[str]:
+    """'From Node Id' becomes 'from', and 'node_1' 'node1'."""
+    names = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
+    return [re.sub(r"(?<=.)(node)?(id)?$", "", name, count=1) for name in names]
+
+
+def named_endpoints(names: list[str]) -> list[int] | None:
+    """Positions of the columns that a header names as an edge's two ends."""
+    simple = _simplified(names[:200])
+    pairs = (pair for pair in ENDPOINTS if set(pair) <= set(simple))
+    return next(([simple.index(name) for name in pair] for pair in pairs), None)
+
+
+def find_edge_columns(frame: Frame) -> list[int]:
+    """Positions of the source, the target and, if there is one, the weight."""
+    names = frame.names
+    ends = named_endpoints(names) or [j for j, name in enumerate(names) if name][:2]
+    if len(ends) < 2:
+        raise InputError(f"{frame.source}: an edge list needs two columns, but this has one.")
+    if frame.has_header:
+        simple = _simplified(names)
+        return ends + [j for j, name in enumerate(simple) if name in WEIGHTS and j not in ends][:1]
+    has_weights = len(names) > 2 and not _is_wordy(frame.columns[2].head(2000), frame)
+    return [*ends, 2] if has_weights else ends
+
+
+def starts_with_header(frame: Frame, row_ids: pl.Series) -> bool:
+    """Whether a first edge is really a header: its ends are in no other edge and in no row."""
+    ends = frame.columns[:2]
+    if frame.has_header or len(ends) < 2 or len(row_ids) == 0:
+        return False
+    first = [str(column[0]) for column in ends]
+    is_seen = any(column.slice(1).cast(pl.String).is_in(first).any() for column in ends)
+    is_named = _is_wordy(pl.Series(first), frame)
+    return is_named and not is_seen and not any(cell in row_ids for cell in first)
+
+
+def is_adjacency_table(frame: Frame) -> bool:
+    """A square of numbers, with or without labels, that is too wide to be a list of edges."""
+    n_rows, n_columns = len(frame.columns[0]), len(frame.columns)
+    if n_columns == n_rows + 1 and frame.has_header:
+        labels = set(as_ids(frame.columns[0]))
+        if labels == set(as_ids(frame.names[1:])):
+            return True
+    return n_rows > 3 and n_columns - n_rows in (0, 1) and named_endpoints(frame.names) is None
+
+
+def named_coordinates(names: list[str]) -> list[int]:
+    """Positions of the columns x, y and perhaps z; empty unless x and y are both there."""
+    folded = [name.casefold() for name in names]
+    axes = [folded.index(axis) for axis in "xyz" if axis in folded]
+    return axes if {"x", "y"} <= set(folded) else []
+
+
+def is_coordinate_table(frame: Frame) -> bool:
+    """Columns x and y beside a column of ids, and none named as an edge's ends."""
+    axes = named_coordinates(frame.names)
+    if not axes or named_endpoints(frame.names):
+        return False
+    return any(j not in axes and frame.names[j] for j in id_candidates(frame))
+
+
+def find_coordinate_columns(frame: Frame) -> list[int]:
+    """x, y and z if so named; else all columns, if there are two or they are numbered alike."""
+    names = frame.names
+    if axes := named_coordinates(names):
+        return axes
+    if len(names) <= 2 or len({name.rstrip("0123456789") for name in names}) == 1:
+        return list(range(len(names)))
+    raise InputError(
+        f"{frame.source}: which of {examples(names, 8)} are the coordinates? "
+        f"Name them, as in {frame.source}:{names[0]},{names[1]}"
+    )

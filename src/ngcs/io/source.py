@@ -1,0 +1,86 @@
+"""A file as the user names it, and the errors of the libraries that read it."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+import polars as pl
+
+from ngcs.inputs.errors import InputError
+from ngcs.limits import require_memory
+
+
+@dataclass(frozen=True)
+class Source:
+    """``FILE``, with an optional ``#PART`` (a sheet, layer or graph) and ``:COLUMN,COLUMN``."""
+
+    path: Path
+    part: str | None = None
+    columns: tuple[str, ...] = ()
+
+    @classmethod
+    def find(cls, text: str) -> "Source | None":
+        """Split the text so that its beginning is an existing file, if that can be done."""
+        rest, _, columns = text.rpartition(":")
+        for name, picked in ((text, ()), (rest, tuple(columns.split(",")))):
+            stem, _, part = name.rpartition("#")
+            for path, inner in ((name, None), (stem, part)):
+                if path and Path(path).is_file():
+                    return cls(Path(path), inner, picked)
+        return None
+
+    @classmethod
+    def parse(cls, text: str) -> "Source":
+        if source := cls.find(text):
+            return source
+        cause = "not a regular file" if Path(text).exists() else "no such file"
+        raise InputError(f"{text}: {cause}.")
+
+    @property
+    def name(self) -> str:
+        return str(self.path) + (f"#{self.part}" if self.part else "")
+
+    @property
+    def is_gzipped(self) -> bool:
+        return self.path.suffix.lower() == ".gz"
+
+    @property
+    def kind(self) -> str:
+        """The extension in lower case, without the dot or a final ``.gz``."""
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix.lstrip(".")
+
+
+@contextmanager
+def reading(source: Source) -> Iterator[None]:
+    """Turn whatever a reader raises about a file into an error that names the file."""
+    if source.path.stat().st_size == 0:
+        raise InputError(f"{source.name}: the file is empty.")
+    try:
+        yield
+    except InputError:
+        raise
+    except UnicodeDecodeError as error:
+        raise InputError(f"{source.name}: not UTF-8 text. Save it again as UTF-8.") from error
+    except (Exception, pl.exceptions.PanicException) as error:
+        raise InputError(f"{source.name}: cannot be read: {error}") from error
+
+
+def import_extra(module: str, extra: str, source: Source) -> ModuleType:
+    """Import an optional reader, or say what to install."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"{source.name}: reading this format needs the '{extra}' extra: "
+            f"pip install {module.replace('_', '-')}"
+        ) from error
+
+
+def require_room_to_unzip(source: Source, factor: float) -> None:
+    """Refuse an archive whose contents, times ``factor``, do not fit in memory."""
+    with zipfile.ZipFile(source.path) as archive:
+        require_memory(factor * sum(item.file_size for item in archive.infolist()), "it")
