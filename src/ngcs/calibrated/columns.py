@@ -1,9 +1,10 @@
-"""Read columns for the test: standardise and adjust them, and describe their shape."""
+"""Read columns for the test: turn them into scores or residuals, and describe their shape."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from ngcs.calibrated import kernels
 from ngcs.calibrated.nuisance import Strata
@@ -15,6 +16,8 @@ from ngcs.simd import aligned_zeros
 # With one entry in this many rows or fewer, visiting a column's entries beats a dense pass.
 _SPARSE_RATIO = 24
 ENTRIES_PER_TASK = 2**19
+# Residuals this small beside a column's range are single-precision rounding, not data.
+_ROUNDING = 1e-6
 
 
 class Observed(NamedTuple):
@@ -34,12 +37,12 @@ def observe(X: Matrix, statistics: Statistics) -> Observed:
     table = np.zeros((7, n_columns))
 
     def read_dense(columns: np.ndarray) -> None:
-        block, moments = dense_block(X, columns, statistics.strata)
-        table[:3, columns] = statistics.of_block(block)[:, : len(columns)]
+        scores, moments = dense_scores(X, columns, statistics.strata)
+        table[:3, columns] = statistics.of_blocks([as_block(scores)])[:, : len(columns)]
         table[3:, columns] = moments
 
     def read_sparse(columns: np.ndarray) -> None:
-        part, moments = sparse_block(X, columns)
+        part, moments = sparse_scores(X, columns)
         table[:3, columns] = statistics.of_sparse(part.indptr, part.indices, part.data)
         table[3:, columns] = moments
 
@@ -50,46 +53,70 @@ def observe(X: Matrix, statistics: Statistics) -> Observed:
         n_tasks = min(len(thin), 1 + counts[thin].sum() // ENTRIES_PER_TASK)
         parallel_map(read_sparse, np.array_split(thin, n_tasks))
     require_finite(X, np.flatnonzero(~np.isfinite(table[3])))
-    if not np.isfinite(table[3]).all():
-        column = np.argmin(np.isfinite(table[3]))
-        raise ValueError(f"Column {column} of X is too large or small to add up. Rescale it.")
     spread, skewness, kurtosis, counts = table[3:]
     return Observed(table[:3], spread, skewness, kurtosis, np.where(counts <= limit, counts, 0))
 
 
-def dense_block(X: Matrix, columns: np.ndarray, strata: Strata) -> tuple[np.ndarray, np.ndarray]:
-    """Adjusted, standardised columns padded to `kernels.LANES`, and their moments."""
+def dense_scores(X: Matrix, columns: np.ndarray, strata: Strata) -> tuple[np.ndarray, np.ndarray]:
+    """The columns as they are tested, one a row, and the last four fields of `Observed`."""
     adjacent = np.all(np.diff(columns) == 1)
     values = dense_columns(X, slice(columns[0], columns[-1] + 1) if adjacent else columns)
-    values = np.require(values, requirements=["C", "W"])
-    block = aligned_zeros(len(values), kernels.LANES, np.float32)
-    moments = kernels.standardize(values, block)
     if strata.adjusts:
-        spread = moments[0]
-        values = strata.centre((values - values[0]) / np.where(spread > 0, spread, 1))
-        strata.detrend(values)
-        moments = kernels.standardize(values, block)
-        moments[0] = np.where((spread > 0) & (moments[0] < 1e-6), -1, spread)
-    return block, moments
+        return _residuals(values, strata)
+    values = np.array(values.T, order="C")
+    starts = np.arange(len(values) + 1) * X.shape[0]
+    scores, moments = _normal_scores(starts, values.ravel(), np.argsort(values).ravel(), X.shape[0])
+    return scores.reshape(values.shape), moments
 
 
-def sparse_block(X: Matrix, columns: np.ndarray) -> tuple[sparse.csc_array, np.ndarray]:
-    """Columns with at least one entry, scaled to unit variance, and their moments."""
-    n_rows = X.shape[0]
+def as_block(scores: np.ndarray) -> np.ndarray:
+    """Rows of scores as the columns of a block, padded with zeros to `kernels.LANES`."""
+    block = aligned_zeros(scores.shape[1], kernels.LANES, np.float32)
+    block[:, : len(scores)] = scores.T
+    return block
+
+
+def sparse_scores(X: Matrix, columns: np.ndarray) -> tuple[sparse.csc_array, np.ndarray]:
+    """As `dense_scores`, for columns with few entries: zeros stay zero, so they are not centred."""
     part = sparse.csc_array(X[:, columns], dtype=np.float64)
     part.eliminate_zeros()
     rows, starts = sparse.safely_cast_index_arrays(part)
-    counts = np.diff(starts)
+    own_start = np.repeat(starts[:-1], np.diff(starts))
+    order = np.lexsort((part.data, own_start)) - own_start
+    scores, moments = _normal_scores(starts.astype(np.intp), part.data, order, X.shape[0])
+    return sparse.csc_array((scores, rows, starts), shape=part.shape), moments
+
+
+def _normal_scores(
+    starts: np.ndarray, values: np.ndarray, order: np.ndarray, n_rows: int
+) -> tuple[np.ndarray, np.ndarray]:
+    scores = np.empty(len(values), np.float32)
+    return scores, kernels.normal_scores(starts, values, order, _running_scores(n_rows), scores)
+
+
+@lru_cache(maxsize=1)
+def _running_scores(n_rows: int) -> np.ndarray:
+    running = np.zeros(n_rows + 1)
+    # The last sum stays exactly zero, which gives a constant column no variance at all.
+    running[1:-1] = np.cumsum(special.ndtri((np.arange(n_rows - 1) + 0.5) / n_rows))
+    return running
+
+
+def _residuals(values: np.ndarray, strata: Strata) -> tuple[np.ndarray, np.ndarray]:
+    """Adjust the values themselves: ranks would bend effects that the trend can remove."""
     with np.errstate(all="ignore"):
-        size = np.maximum.reduceat(np.abs(part.data), starts[:-1])
-        values = part.data / np.repeat(size, counts)
-        mean = np.add.reduceat(values, starts[:-1]) / n_rows
-        centred = values - np.repeat(mean, counts)
-        square = centred * centred
-        variance, third, fourth = (
-            (np.add.reduceat(terms, starts[:-1]) + (n_rows - counts) * (-mean) ** power) / n_rows
-            for power, terms in enumerate((square, square * centred, square * square), start=2)
-        )
-        values = (values / np.repeat(np.sqrt(variance), counts)).astype(np.float32)
-        moments = [size * np.sqrt(variance), third / variance**1.5, fourth / variance**2, counts]
-    return sparse.csc_array((values, rows, starts), shape=part.shape), np.array(moments)
+        values = values - values[0]
+        size = np.abs(values).max(axis=0)
+        values = strata.centre(values / np.where(size > 0, size, 1))
+        strata.detrend(values)
+        spread = np.sqrt(np.mean(values * values, axis=0))
+        explained = spread < _ROUNDING
+        values /= np.where(explained, np.inf, spread)
+        squares = values * values
+        moments = [
+            np.where(explained & (size > 0), -1, spread),
+            np.mean(squares * values, axis=0),
+            np.mean(squares * squares, axis=0),
+            np.full(len(size), len(values)),
+        ]
+    return values.T.astype(np.float32), np.array(moments)

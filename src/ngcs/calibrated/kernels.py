@@ -6,6 +6,7 @@ from numba import njit
 from ngcs.simd import weighted_row_sum
 
 LANES = 64
+_TILE_ROWS = 96
 
 
 @njit(cache=True, nogil=True)
@@ -14,28 +15,32 @@ def dense_sums(
     indices: np.ndarray,
     weights: np.ndarray,
     diagonal: np.ndarray,
+    directions: np.ndarray,
     block: np.ndarray,
 ) -> np.ndarray:
-    """x'Lx, ‖Lx‖² and Σ diagonal·x² for each of the block's `LANES` columns."""
-    sums = np.zeros((3, LANES))
-    partial = np.zeros((3, LANES), np.float32)
+    """x'Lx, ‖Lx‖², Σ diagonal·x², then directions @ x, for the block's `LANES` columns."""
+    sums = np.zeros((3 + len(directions), LANES))
+    partial = np.zeros((3 + len(directions), LANES), np.float32)
     smoothed = np.zeros(LANES, np.float32)
-    n_rows = len(block)
-    for i in range(n_rows):
-        edges = slice(indptr[i], indptr[i + 1])
-        weighted_row_sum(indices[edges], weights[edges], block, 0, LANES, smoothed)
-        own = diagonal[i]
-        for lane in range(block.shape[1]):
-            x, y = block[i, lane], smoothed[lane]
-            partial[0, lane] += x * y
-            partial[1, lane] += y * y
-            partial[2, lane] += own * x * x
-        # Emptying the single-precision sums often keeps their rounding error small.
-        if i % 128 == 127 or i == n_rows - 1:
-            for k in range(3):
-                for lane in range(LANES):
-                    sums[k, lane] += partial[k, lane]
-                    partial[k, lane] = 0
+    all_rows = np.arange(len(block))
+    # A tile stays in the first-level cache, and its single-precision sums stay accurate.
+    for start in range(0, len(block), _TILE_ROWS):
+        tile = slice(start, start + _TILE_ROWS)
+        for i in all_rows[tile]:
+            edges = slice(indptr[i], indptr[i + 1])
+            weighted_row_sum(indices[edges], weights[edges], block, 0, LANES, smoothed)
+            own = diagonal[i]
+            for lane in range(block.shape[1]):
+                x, y = block[i, lane], smoothed[lane]
+                partial[0, lane] += x * y
+                partial[1, lane] += y * y
+                partial[2, lane] += own * x * x
+        for k in range(len(directions)):
+            weighted_row_sum(all_rows[tile], directions[k][tile], block, 0, LANES, partial[3 + k])
+        for k in range(len(sums)):
+            for lane in range(LANES):
+                sums[k, lane] += partial[k, lane]
+                partial[k, lane] = 0
     return sums
 
 
@@ -49,7 +54,7 @@ def sparse_sums(
     rows: np.ndarray,
     values: np.ndarray,
 ) -> np.ndarray:
-    """The sums of `dense_sums` for the columns of a CSC matrix."""
+    """The first three sums of `dense_sums` for the columns of a CSC matrix."""
     sums = np.zeros((3, len(starts) - 1))
     smoothed = np.zeros(len(diagonal), np.float32)
     # Unsigned indices spare Numba's check for negative ones in the inner loops.
@@ -74,39 +79,47 @@ def sparse_sums(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def standardize(values: np.ndarray, block: np.ndarray) -> np.ndarray:
-    """Write the standardised columns of `values` into the first columns of `block`.
+def normal_scores(
+    starts: np.ndarray, values: np.ndarray, order: np.ndarray, running: np.ndarray, out: np.ndarray
+) -> np.ndarray:
+    """Replace each column's values by normal scores of unit variance; ties share their mean.
 
-    Returns each one's standard deviation, skewness, kurtosis and count of non-zeros.
+    `order` sorts each column's stretch of `values`, and `running` is the cumulative sum of the N
+    scores. A shorter column's other rows are zeros: its scores are shifted to keep them so.
+    Returns each column's variance before scaling, skewness, kurtosis and count of non-zeros.
     """
-    n_rows, n_columns = values.shape
-    moments = np.zeros((4, n_columns))
-    # Measuring from the first row avoids cancellation, and makes constant columns exactly zero.
-    origin, mean, size = values[0].copy(), np.zeros(n_columns), np.zeros(n_columns)
-    for i in range(n_rows):
-        for j in range(n_columns):
-            mean[j] += values[i, j] - origin[j]
-            size[j] += abs(values[i, j] - origin[j])
-            moments[3, j] += values[i, j] != 0
-    factor = np.zeros(n_columns)
-    for j in range(n_columns):
-        mean[j] /= n_rows
-        factor[j] = n_rows / size[j] if size[j] != 0 else 0.0
-    for i in range(n_rows):
-        for j in range(n_columns):
-            x = (values[i, j] - origin[j] - mean[j]) * factor[j]
-            block[i, j] = x
-            moments[0, j] += x * x
-            moments[1, j] += x * x * x
-            moments[2, j] += x * x * x * x
-    rescale = np.zeros(n_columns, np.float32)
-    for j in range(n_columns):
-        variance = moments[0, j] / n_rows
-        moments[0, j] = np.sqrt(variance) * size[j] / n_rows
-        moments[1, j] /= n_rows * variance * np.sqrt(variance)
-        moments[2, j] /= n_rows * variance * variance
-        rescale[j] = 1 / np.sqrt(variance) if variance > 0 else 0.0
-    for i in range(n_rows):
-        for j in range(n_columns):
-            block[i, j] *= rescale[j]
+    n_rows = len(running) - 1
+    moments = np.zeros((4, len(starts) - 1))
+    scores = np.zeros(n_rows)
+    for column in range(len(starts) - 1):
+        span = slice(starts[column], starts[column + 1])
+        x, ranked, result = values[span], order[span], out[span]
+        n_zeros = n_rows - len(x)
+        first = n_negative = n_nonzero = 0
+        second = third = fourth = 0.0
+        while first < len(x):
+            value, last = x[ranked[first]], first + 1
+            while last < len(x) and x[ranked[last]] == value:
+                last += 1
+            size, rank = last - first, first + n_zeros * (value > 0)
+            score = (running[rank + size] - running[rank]) / size
+            for k in range(first, last):
+                scores[k] = score
+            square = size * score * score
+            second += square
+            third += square * score
+            fourth += square * score * score
+            n_negative += size * (value < 0)
+            n_nonzero += size * (value != 0)
+            first = last
+        zero = (running[n_negative + n_zeros] - running[n_negative]) / max(n_zeros, 1)
+        variance = (second + n_zeros * zero**2) / n_rows
+        scale = 1 / np.sqrt(variance) if variance > 0 else 0.0
+        for k in range(len(x)):
+            result[ranked[k]] = (scores[k] - zero) * scale
+        # An infinite or missing value sorts to an end, and makes the variance NaN.
+        moments[0, column] = variance + 0 * x[ranked[0]] + 0 * x[ranked[-1]]
+        moments[1, column] = (third + n_zeros * zero**3) / n_rows * scale**3
+        moments[2, column] = (fourth + n_zeros * zero**4) / n_rows * scale**4
+        moments[3, column] = n_nonzero
     return moments

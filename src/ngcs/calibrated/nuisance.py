@@ -4,6 +4,8 @@ Rows are shuffled within strata of similar nuisance values, which keeps whatever
 to a column's mean, variance or shape. What varies within a stratum is regressed out as well.
 """
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,8 @@ class Strata:
         self.labels = _stratify(values)
         self.sizes = np.bincount(self.labels)
         self.members = sparse.csr_array(
-            (np.ones(n_rows), (self.labels, np.arange(n_rows))), shape=(len(self.sizes), n_rows)
+            (np.ones(n_rows, np.float32), (self.labels, np.arange(n_rows))),
+            shape=(len(self.sizes), n_rows),
         )
         self.trend = np.empty((n_rows, 0))
         if self.adjusts:
@@ -51,11 +54,17 @@ class Strata:
         trend = self.trend.astype(block.dtype, copy=False)
         block -= trend @ (trend.T @ block)
 
-    def shuffle(self, rng: np.random.Generator) -> np.ndarray:
-        """A random order of the rows that keeps each in its stratum."""
+    def shuffles(self, rng: np.random.Generator, count: int) -> Iterator[np.ndarray]:
+        """Pairwise independent random orders of the rows, each keeping them in their strata."""
+        # Composing two shuffles costs a tenth of drawing one.
+        root = math.isqrt(count - 1) + 1
+        drawn = [self._shuffle(rng) for _ in range(2 * root)]
+        return (drawn[k // root].take(drawn[root + k % root]) for k in range(count))
+
+    def _shuffle(self, rng: np.random.Generator) -> np.ndarray:
         if not self.adjusts:
             return rng.permutation(len(self.labels))
-        order = np.empty_like(self.members.indices)
+        order = np.empty_like(self.labels)
         order[self.members.indices] = np.argsort(self.labels + rng.random(len(self.labels)))
         return order
 

@@ -1,11 +1,20 @@
 """The permutation null, shared among columns of the same shape."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import sparse
 
-from ngcs.calibrated.columns import ENTRIES_PER_TASK, Observed, dense_block, sparse_block
+from ngcs.calibrated.columns import (
+    ENTRIES_PER_TASK,
+    Observed,
+    as_block,
+    dense_scores,
+    sparse_scores,
+)
 from ngcs.calibrated.kernels import LANES
+from ngcs.calibrated.nuisance import Strata
 from ngcs.calibrated.statistics import Statistics
 from ngcs.covariates import Matrix
 from ngcs.parallel import spans
@@ -23,6 +32,7 @@ class Group:
 
     key: tuple[int, ...]
     columns: np.ndarray
+    donors: np.ndarray  # whose values are shuffled: one will do if all have the same
     n_entries: int  # of the fullest column; 0 if the columns are dense
     draws: np.ndarray = field(default_factory=lambda: np.empty((2, 0), np.float32))  # rows sorted
 
@@ -40,13 +50,16 @@ def group_columns(observed: Observed) -> list[Group]:
         ]
     ).astype(int)
     # Sorting by shape makes the draws independent of the columns' order.
-    order = np.lexsort((skewness.round(6), kurtosis.round(6), *keys.T))
-    borders = np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1
-    return [
-        Group(tuple(keys[part[0]]), columns[part], int(observed.n_entries[columns[part]].max()))
-        for part in np.split(order, borders)
-        if len(part)
-    ]
+    shapes = np.column_stack([skewness, kurtosis]).round(7)
+    order = np.lexsort((*shapes.T, *keys.T))
+    groups = []
+    for part in np.split(order, np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1):
+        if len(part):
+            members = columns[part]
+            donors = members if np.ptp(shapes[part], axis=0).any() else members[:1]
+            n_entries = int(observed.n_entries[members].max())
+            groups.append(Group(tuple(keys[part[0]]), members, donors, n_entries))
+    return groups
 
 
 def draw_batch(
@@ -54,66 +67,51 @@ def draw_batch(
 ) -> np.ndarray:
     """Both statistics for `BATCH` shuffles of columns spread evenly over the group."""
     rng = np.random.default_rng([seed, number, *group.key])
-    picks = ((np.arange(LANES) + rng.random()) * len(group.columns) / LANES).astype(int)
+    picks = ((np.arange(LANES) + rng.random()) * len(group.donors) / LANES).astype(int)
     distinct, lanes = np.unique(picks, return_inverse=True)
-    draw = _draw_sparse if group.n_entries else _draw_dense
-    return np.hstack(draw(X, statistics, group.columns[distinct], lanes, rng))[:2]
+    columns, strata = group.donors[distinct], statistics.strata
+    if group.n_entries:
+        parts = _sparse_shuffles(sparse_scores(X, columns)[0], lanes, rng)
+        return np.hstack([statistics.of_sparse(*part) for part in parts])[:2]
+    scores = dense_scores(X, columns, strata)[0]
+    return statistics.of_blocks(_dense_shuffles(scores, lanes, strata, rng))[:2]
 
 
-def _draw_dense(
-    X: Matrix,
-    statistics: Statistics,
-    columns: np.ndarray,
-    lanes: np.ndarray,
-    rng: np.random.Generator,
-) -> list[np.ndarray]:
-    strata = statistics.strata
-    block = dense_block(X, columns, strata)[0]
-    values = np.ascontiguousarray(block[:, : len(columns)].T)
+def _dense_shuffles(
+    scores: np.ndarray, lanes: np.ndarray, strata: Strata, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
     if not strata.adjusts:
-        values.sort(axis=1)
-    # Once each lane has an order of its own, one shuffle of the rows gives 64 independent draws.
-    block[:] = np.array([values[lane][strata.shuffle(rng)] for lane in lanes]).T
-    shuffled = aligned_zeros(*block.shape, block.dtype)
-    draws = []
-    for _ in range(BATCH // LANES):
-        np.take(block, strata.shuffle(rng), axis=0, out=shuffled, mode="clip")
+        scores.sort(axis=1)
+    # Once each lane has an order of its own, one shuffle of the rows gives a draw in every lane.
+    orders = zip(lanes, strata.shuffles(rng, LANES), strict=True)
+    block = as_block(np.array([scores[lane].take(order) for lane, order in orders]))
+    shuffled = aligned_zeros(len(block), LANES, block.dtype)
+    for order in strata.shuffles(rng, BATCH // LANES):
+        block.take(order, axis=0, out=shuffled, mode="clip")
         if strata.trend.size:
             # The observed columns were detrended, so their shuffles must be (Freedman and Lane).
             strata.detrend(shuffled)
             shuffled /= np.sqrt(np.einsum("ij,ij->j", shuffled, shuffled) / len(block)) + 1e-9
-        draws.append(statistics.of_block(shuffled))
-    return draws
+        yield shuffled
 
 
-def _draw_sparse(
-    X: Matrix,
-    statistics: Statistics,
-    columns: np.ndarray,
-    lanes: np.ndarray,
-    rng: np.random.Generator,
-) -> list[np.ndarray]:
-    part = sparse_block(X, columns)[0]
-    counts = np.diff(part.indptr)
+def _sparse_shuffles(
+    scores: sparse.csc_array, lanes: np.ndarray, rng: np.random.Generator
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    n_rows, counts = scores.shape[0], np.diff(scores.indptr)
     width = int(counts.max())
-    values = np.zeros((len(columns), width), np.float32)
-    values[np.arange(width) < counts[:, None]] = part.data
+    values = np.zeros((len(counts), width), np.float32)
+    values[np.arange(width) < counts[:, None]] = scores.data
     values.sort(axis=1)
-    draws = []
     for span in spans(BATCH, max(1, ENTRIES_PER_TASK // width)):
         chosen = lanes[np.arange(span.start, span.stop) % LANES]
         # One sample without replacement is cut into the rows of many draws.
         rows = [
-            rng.choice(statistics.n_rows, len(chosen[share]) * width, replace=False)
-            for share in spans(len(chosen), statistics.n_rows // width)
+            rng.choice(n_rows, len(chosen[share]) * width, replace=False)
+            for share in spans(len(chosen), n_rows // width)
         ]
         starts = width * np.arange(len(chosen) + 1, dtype=np.int32)
-        draws.append(
-            statistics.of_sparse(
-                starts, np.concatenate(rows, dtype=np.int32), values[chosen].ravel()
-            )
-        )
-    return draws
+        yield starts, np.concatenate(rows, dtype=np.int32), values[chosen].ravel()
 
 
 def tail_probability(draws: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

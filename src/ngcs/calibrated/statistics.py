@@ -5,7 +5,7 @@ standard scores of x'Lx (neighbours agree, or disagree) and of ‖Lx‖² less i
 (nodes with a neighbour in common agree).
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 from scipy import sparse
@@ -37,7 +37,7 @@ class Statistics:
         )
         embedding = strata.centre(embedding)
         strata.detrend(embedding)
-        self._embedding = embedding.astype(np.float32)
+        self._directions = np.ascontiguousarray(embedding.T, dtype=np.float32)
 
         # The null mean and spread of each sum, as a function of the column's variance by stratum.
         # They only put columns on one scale; the permutations do the calibrating.
@@ -60,11 +60,14 @@ class Statistics:
         self._centring_totals = centring.sum(axis=0)[:, None]
         self._loadings = np.hstack([centring, embedding], dtype=np.float32)
 
-    def of_block(self, block: np.ndarray) -> np.ndarray:
-        """For a float32 block of `kernels.LANES` standardised, adjusted columns."""
-        variances = self.strata.means(block * block) if self.strata.adjusts else np.ones((1, 1))
-        sums = kernels.dense_sums(*self._network, block)
-        return self._finish(sums, self._embedding.T @ block, variances)
+    def of_blocks(self, blocks: Iterable[np.ndarray]) -> np.ndarray:
+        """For float32 blocks of `kernels.LANES` standardised, adjusted columns each."""
+        sums, variances = [], []
+        for block in blocks:
+            sums.append(kernels.dense_sums(*self._network, self._directions, block))
+            if self.strata.adjusts:
+                variances.append(self.strata.means(block * block))
+        return self._finish(*np.split(np.hstack(sums), [3]), np.hstack(variances or [[[1.0]]]))
 
     def of_sparse(self, starts: np.ndarray, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         """For CSC columns with float32 values of unit variance, not yet centred."""

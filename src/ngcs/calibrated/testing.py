@@ -22,11 +22,11 @@ PARTS = ("embedding", "sharpening", "degree", "one_hop", "two_hop", "learned_wei
 # Shuffling and weights aim at this false discovery rate, so p-values do not depend on the user's.
 _WORKING_FDR = 0.05
 _DRAWS_PER_COLUMN = 8
-# A p-value resting on this many larger draws has a relative standard error under a quarter.
-_ENOUGH_EXCEEDANCES = 20
-# Edge visits a group may spend on extra draws: about a second. Very sparse columns and small
+# A p-value resting on this many larger draws has a relative standard error of a quarter.
+_ENOUGH_EXCEEDANCES = 16
+# Edge visits a group may spend on extra draws: a fraction of a second. Very sparse columns and small
 # networks, whose tails cannot be extrapolated, are cheap to shuffle and get all they need.
-_WORK_PER_GROUP = 3e8
+_WORK_PER_GROUP = 1e8
 _MIN_WEIGHT = 0.03
 
 
@@ -49,7 +49,7 @@ def calibrated_tests(
 ) -> ColumnTests:
     """Test that each column's values could as well lie on any other nodes of their stratum."""
     n_rows = X.shape[0]
-    workspace = 16 * LANES * n_rows * thread_count()
+    workspace = 32 * LANES * n_rows * thread_count()
     require_memory(workspace + 12 * getattr(X, "nnz", 0) + 400 * X.shape[1], "Testing the columns")
     if not isinstance(X, np.ndarray):
         X = X.tocsc()
@@ -118,12 +118,14 @@ def _unsettled(group: Group, counts: np.ndarray, cuts: np.ndarray) -> bool:
     at_cut = cuts * group.draws.shape[1]
     margin = 2 * np.sqrt(counts)
     clearly_in = np.any(counts + margin + 4 < at_cut, axis=0)
-    in_doubt = (counts - margin <= at_cut) & (counts < _ENOUGH_EXCEEDANCES)
+    in_doubt = (counts - margin <= at_cut) & (np.maximum(counts, at_cut) < _ENOUGH_EXCEEDANCES)
     return bool(np.any(in_doubt & ~clearly_in))
 
 
 def _affordable(group: Group, statistics: Statistics) -> bool:
-    entries = group.n_entries or statistics.n_rows / 32
+    # A dense draw costs as much as a sparse one of this many entries.
+    dense = (16 + statistics.n_rows / 32) * (3 if statistics.strata.adjusts else 1)
+    entries = group.n_entries or dense
     visits = entries * (10 + statistics.n_entries / statistics.n_rows)
     return group.draws.shape[1] * visits < _WORK_PER_GROUP
 
