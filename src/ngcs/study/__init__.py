@@ -1,0 +1,20 @@
+"""The simulation study behind the Snakefile.
+
+Data flows one way: `config` turns YAML into jobs, `runner` applies `generators`, `methods` and
+`metrics` to a block of replicates, `summary` averages them, and `plots` and `report` show them.
+The Snakefile imports this package, so nothing heavy is imported here.
+"""
+
+import os
+
+CHAPTERS = {
+    "paper": "Reproduction of the paper",
+    "extension": "Our extension",
+    "other": "Experiments",
+}
+
+
+def use_one_thread() -> None:
+    """Limit numerical libraries not yet imported, here and in child processes, to one thread."""
+    for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"

@@ -1,0 +1,1 @@
+"""From a YAML config to checked, fingerprinted jobs."""

@@ -1,0 +1,83 @@
+"""Rules that tie one built-in parameter to another, checked at every grid point."""
+
+import math
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ngcs.study.config.components import Component
+from ngcs.study.config.grid import Variant
+from ngcs.study.config.parse import ConfigError
+from ngcs.study.config.schema import MAX_ENTRIES
+from ngcs.study.files import agree
+
+_ALTERNATIVES = {"beta": "s", "signal_rate": "signal", "degree_rate": "degree"}
+_WEIBO_USERS, _WEIBO_TOPICS = 3490, 10
+# Nodes and columns.
+_DATASET_SHAPES = {
+    "sinanet": (3490, 10),
+    "cora": (2708, 1433),
+    "chameleon": (2277, 3132),
+    "facebook_pages": (22470, 4714),
+    "olfactory_bulb": (262, 15928),
+}
+
+
+def shape(generator: Component, scenario: Variant) -> tuple[int, int, int]:
+    """N, n and p, as far as the parameters tell; zero where they do not."""
+    values = generator.defaults | scenario.values
+    if generator.name == "dataset":
+        nodes, p = _DATASET_SHAPES[values["dataset"]]
+        n = round(values["unlinked"] * nodes)
+        return nodes - n, n, min(p, values["columns"] or p) * (1 + values["decoys"])
+    N, n, p = (values.get("N"), values.get("n", values.get("n2")), values.get("p"))
+    N, n, p = (size if isinstance(size, int) else 0 for size in (N, n, p))
+    return N, n, p
+
+
+def check_scenario(path: str, task: str, generator: Component, scenario: Variant) -> None:
+    """Check a built-in generator's parameters. A message points at one that the config sets."""
+    values: dict[str, Any] = generator.defaults | scenario.values
+
+    def refuse(problem: str, *names: str) -> NoReturn:
+        given = [scenario.settings[name].path for name in names if name in scenario.settings]
+        raise ConfigError([*given, path][0], problem)
+
+    N, n, p = shape(generator, scenario)
+    for name, other in _ALTERNATIVES.items():
+        if name in scenario.settings and other in scenario.settings:
+            refuse(f"give {name} or {other}, not both.", name)
+    if (N + n) * p > MAX_ENTRIES:
+        refuse(f"{N + n:,} x {p:,} covariates pass the limit of {MAX_ENTRIES:,} entries.", "p", "N")
+    if values.get("beta") is None and values.get("s", 0) > p:
+        refuse(f"s = {values['s']} is more than p = {p}.", "s", "p")
+    if N and values.get("K", 0) >= N:
+        refuse(f"K = {values['K']} must be below N = {N}.", "K", "N")
+    if "degree" in values:
+        degree = (values.get("degree_rate") or 0) * math.log(N) or values["degree"]
+        apart = values.get("mixing") == 0 and values["model"] != "rdpg"
+        if degree > (most := N / values["K"] - 1 if apart else N - 1):
+            problem = f"a mean degree of {degree:g} is impossible: N = {N} allows at most {most:g}."
+            refuse(problem, "degree", "degree_rate", "N")
+    if generator.name.startswith("weibo"):
+        if N + n > _WEIBO_USERS:
+            refuse(f"N + n2 = {N + n} is more than the {_WEIBO_USERS} users.", "n2", "N")
+        if p < _WEIBO_TOPICS:
+            refuse(f"p must leave room for the {_WEIBO_TOPICS} topics.", "p")
+        if task == "regression" and values["topic"] is None:
+            refuse("regression needs a `topic` to predict.")
+    if task == "regression" and n < 10:
+        size = "n2" if "n2" in values else "n"
+        refuse(f"regression needs a Study 2: set {size} to 10 or more.", size)
+    if task == "clustering" and values.get("dataset", "cora") != "cora":
+        refuse("only cora has labels to cluster against.", "dataset")
+    for name in values.keys() & {"network", "covariates"}:
+        if not Path(values[name]).is_file():
+            refuse(f"there is no file {values[name]}.", name)
+
+
+def check_ranks(N: int, scenario: Variant, variant: Variant) -> None:
+    if N and agree(scenario.columns, variant.columns):
+        for name in sorted(variant.settings.keys() & {"K_hat", "n_components"}):
+            value, path = variant.settings[name]
+            if value >= N:
+                raise ConfigError(path, f"{name} = {value} must be below N = {N}.")

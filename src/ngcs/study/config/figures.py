@@ -1,0 +1,77 @@
+"""Checking a figure's settings against its experiment, and filling in those left out."""
+
+from typing import Any, get_args
+
+from ngcs.study.config.jobs import Design
+from ngcs.study.config.parse import ConfigError, unknown
+from ngcs.study.config.schema import PARAMETERS, Experiment, Figure
+from ngcs.study.files import parse, sort_key
+from ngcs.study.loading import is_builtin
+
+
+def design_figure(
+    path: str, name: str, figure: Figure, experiment: Experiment, design: Design
+) -> dict[str, Any]:
+    """The plain dictionary that `ngcs.study.plots.draw` takes."""
+    mentions: dict[str, tuple[str, Any, Any]] = {
+        "x": ("swept parameter", [figure.x], design.grid),
+        "y": ("swept parameter", [figure.y], design.grid),
+        "rows": ("swept parameter", [figure.rows], design.grid),
+        "where": ("swept parameter", figure.where, design.grid),
+        "metrics": ("metric", figure.metrics, design.metrics),
+        "overlay": ("metric", [figure.overlay], design.metrics),
+        "methods": ("method", figure.methods, design.methods),
+    }
+    for key, (kind, names, known) in mentions.items():
+        for mentioned in filter(None, names or []):
+            if mentioned not in known:
+                raise unknown(f"{path}.{key}", kind, mentioned, known)
+
+    grid = {key: [parse(value) for value in values] for key, values in design.grid.items()}
+    for key, wanted in figure.where.items():
+        kept = [parse(value) for value in (wanted if isinstance(wanted, list) else [wanted])]
+        if not kept or not set(kept) <= set(grid[key]):
+            raise ConfigError(f"{path}.where.{key}", f"choose from {design.grid[key]}.")
+        grid[key] = kept
+    numeric = [key for key in grid if all(isinstance(value, float) for value in grid[key])]
+    free = [key for key in grid if key not in (figure.y, figure.rows)]
+    x = figure.x or max(
+        free, key=lambda k: (k in numeric and len(grid[k]) > 1, len(grid[k])), default=None
+    )
+    if figure.kind == "phase" and not (x and figure.y):
+        raise ConfigError(path, "a phase diagram needs `x` and `y`.")
+    if figure.kind == "histogram" and x != "bin":
+        raise ConfigError(path, "a histogram needs `x: bin`.")
+    if figure.kind == "cuts" and not (
+        {"true_in_top", "n_selected", "n_true"} <= {*design.metrics}
+        and x == "kept"
+        and "threshold" in grid
+    ):
+        raise ConfigError(
+            path, "cuts need `x: kept`, a swept threshold, true_in_top, n_selected and n_true."
+        )
+
+    shown = figure.metrics or design.metrics.keys() - {figure.overlay}
+    return figure.model_dump(exclude={"where"}) | {
+        "experiment": name,
+        "x": x,
+        "grid": {key: sorted(set(values), key=sort_key) for key, values in grid.items()},
+        "axis_labels": {key: _axis_label(key, design) for key in grid},
+        "methods": [[k, v] for k, v in design.methods.items() if k in (figure.methods or [k])],
+        "metrics": [[k, v] for k, v in design.metrics.items() if k in shown],
+        "overlay_label": design.metrics.get(figure.overlay or ""),
+        "title": figure.title or experiment.title or name,
+        "caption": figure.caption or experiment.caption,
+        "part": figure.part or experiment.part,
+    }
+
+
+def _axis_label(parameter: str, design: Design) -> str:
+    """A built-in parameter in words. A plug-in's `alpha` may mean something else, and stays as is."""
+    steps = [
+        s for j in design.jobs.values() for s in (j["generator"], *j["methods"], *j["metrics"])
+    ]
+    takers = [step["use"] for step in steps if parameter in step["variants"][0]["columns"]]
+    if parameter in PARAMETERS and any(map(is_builtin, takers)):
+        return get_args(PARAMETERS[parameter])[1].title
+    return parameter

@@ -1,0 +1,99 @@
+"""Checking a config's shape, and putting it in an order that does not depend on how it was typed."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import TypeAdapter, ValidationError
+
+from ngcs.study.config.schema import PARAMETERS, Experiment, Figure, Study
+
+# YAML 1.1 reads 1e3 as text.
+_SCIENTIFIC = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d{1,3}")
+
+
+class ConfigError(Exception):
+    """A mistake in a config, with the path to it."""
+
+    def __init__(self, path: str, problem: str) -> None:
+        super().__init__(f"Config error at {path}: {problem}")
+
+
+def unknown(path: str, kind: str, name: Any, known: Iterable[str]) -> ConfigError:
+    known = sorted(set(known))
+    by_lower_case = {other.lower(): other for other in known}
+    nearest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.5)
+    hint = (
+        f"Did you mean {by_lower_case[nearest[0]]!r}?"
+        if nearest
+        else f"Choose from: {', '.join(known) or 'none here'}."
+    )
+    return ConfigError(path, f"unknown {kind} {name!r}. {hint}")
+
+
+def read_yaml(path: str | Path) -> dict:
+    """Read a config file, refusing a repeated key, which YAML would silently overwrite."""
+    with Path(path).open(encoding="utf-8") as file:
+        loader = yaml.CSafeLoader(file) if yaml.__with_libyaml__ else yaml.SafeLoader(file)
+        root = loader.get_single_node()
+    _refuse_repeats(root, [])
+    return {} if root is None else loader.construct_document(root)
+
+
+def parse_study(config: dict) -> Study:
+    try:
+        return Study.model_validate(_normalized(config))
+    except ValidationError as error:
+        # A misspelt key also leaves a required one missing: name the cause.
+        first = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
+    keys = [str(key) for key in first["loc"] if "[" not in str(key) and key != "float"]
+    path = ".".join(keys)
+    if first["type"] == "extra_forbidden":
+        section = {1: Study, 3: Experiment}.get(len(keys), Figure)
+        raise unknown(path, "key", keys[-1], section.model_fields)
+    if first["type"] == "too_short" or first["input"] is None:
+        raise ConfigError(path, "it is empty.")
+    if first["type"] == "missing":
+        raise ConfigError(path, "it is required.")
+    raise ConfigError(path, f"{first['msg'].lower()}, not {first['input']!r:.60}.")
+
+
+def check_value(path: str, parameter: str, value: Any) -> Any:
+    """A built-in parameter's value, as the type it should have."""
+    try:
+        whole = isinstance(value, float) and value.is_integer()
+        return _adapter(parameter).validate_python(int(value) if whole else value)
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"].replace("Input", parameter)
+        raise ConfigError(path, f"{problem}, not {value!r:.60}.") from None
+
+
+@cache
+def _adapter(parameter: str) -> TypeAdapter:
+    return TypeAdapter(PARAMETERS[parameter])
+
+
+def _normalized(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _normalized(value[key]) for key in sorted(value, key=str)}
+    if isinstance(value, list):
+        return [_normalized(item) for item in value]
+    if isinstance(value, str) and _SCIENTIFIC.fullmatch(value):
+        number = float(value)
+        return int(number) if number.is_integer() else number
+    return value if isinstance(value, int | float | None) else str(value)
+
+
+def _refuse_repeats(node: Any, path: list[str]) -> None:
+    if isinstance(node, yaml.MappingNode):
+        seen = set()
+        for key, child in node.value:
+            here = [*path, str(key.value)]
+            if here[-1] in seen:
+                raise ConfigError(".".join(here), "this key appears twice.")
+            seen.add(here[-1])
+            _refuse_repeats(child, here)

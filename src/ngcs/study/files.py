@@ -1,0 +1,78 @@
+"""Reading and writing the study's files."""
+
+import csv
+import gzip
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+STATISTICS = ("mean", "sd", "mcse", "n_reps")
+Row = dict[str, Any]
+
+
+@contextmanager
+def atomic(path: str | Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` once written whole."""
+    path = Path(path)
+    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: str | Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_table(path: str | Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    """Write CSV, compressed if the name ends in .gz. Missing entries are left blank."""
+    opener: Any = gzip.open if str(path).endswith(".gz") else open
+    with atomic(path) as scratch, opener(scratch, "wt", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def read_table(path: str | Path) -> list[Row]:
+    """Read CSV rows, with numbers as floats and blanks as None."""
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return [{key: parse(text) for key, text in row.items()} for row in csv.DictReader(file)]
+
+
+def parameters_of(table: list[Row]) -> list[str]:
+    """The grid's columns in a summary table."""
+    columns = list(table[0])
+    return columns[: columns.index("method")]
+
+
+def parse(value: Any) -> Any:
+    """A grid value as it is after a round trip through a table."""
+    text = _cell(value)
+    with suppress(ValueError):
+        return float(text)
+    return text or None
+
+
+def agree(first: dict, second: dict) -> bool:
+    """Whether two sets of table columns can belong to one row."""
+    return all(first[name] == second[name] for name in first.keys() & second.keys())
+
+
+def sort_key(value: Any) -> tuple:
+    """Orders blanks, then numbers, then text."""
+    if isinstance(value, int | float):
+        return (1, value, "")
+    return (0, 0, "") if value is None else (2, 0, str(value))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    text = "" if value is None else str(value)
+    # A spreadsheet would run such text as a formula.
+    return f"'{text}" if isinstance(value, str) and text.startswith(tuple("=+-@")) else text

@@ -1,0 +1,93 @@
+"""Real networks and covariates, with shuffled columns as decoys whose truth is known."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ngcs.study.data import Data
+
+
+@cache
+def dataset_by_name(name: str) -> Any:
+    from ngcs.datasets import load_dataset
+
+    return load_dataset(name)
+
+
+def dataset(
+    rng: np.random.Generator,
+    dataset: str = "cora",
+    K: int = 10,
+    columns: int | None = None,
+    decoys: int = 1,
+    unlinked: float = 0,
+) -> Data:
+    """A public data set. Its own columns count as influential, and their shuffled copies do not."""
+    source = dataset_by_name(dataset)
+    data = Data(
+        source.covariates, source.network, K, labels=source.labels, nuisance=source.nuisance
+    )
+    return _with_decoys(rng, data, columns, decoys, unlinked)
+
+
+def files(
+    rng: np.random.Generator,
+    network: str,
+    covariates: str,
+    K: int = 10,
+    columns: int | None = None,
+    decoys: int = 1,
+) -> Data:
+    """Your own network and covariates, in any format `ngcs select` reads, with decoys added."""
+    X, adjacency = _read(network, covariates)
+    return _with_decoys(rng, Data(X, adjacency, K), columns, decoys, unlinked=0)
+
+
+@cache
+def _read(network: str, covariates: str) -> tuple[Any, Any]:
+    from ngcs.cli.arguments import build_parser
+    from ngcs.cli.load import load_studies
+
+    arguments = ["select", f"--network={network}", f"--covariates={covariates}", "--out=unused"]
+    studies = load_studies(build_parser().parse_args(arguments))
+    return studies.tables["linked"].values, studies.network
+
+
+def _with_decoys(
+    rng: np.random.Generator, data: Data, columns: int | None, decoys: int, unlinked: float
+) -> Data:
+    total, p = data.X.shape
+    real = data.X[:, np.sort(rng.permutation(p)[:columns])]
+    parts = [real, *(_shuffled(rng, real) for _ in range(decoys))]
+    X = sparse.hstack(parts, format="csc") if sparse.issparse(real) else np.hstack(parts)
+    # Mixed in at random, so that ties in a ranking favour neither kind.
+    order = rng.permutation(X.shape[1])
+    X, influential = X[:, order], order < real.shape[1]
+    if not unlinked:
+        return Data(
+            X, data.network, data.K, influential, labels=data.labels, nuisance=data.nuisance
+        )
+    rows = rng.permutation(total)
+    linked, rest = np.split(rows, [total - round(unlinked * total)])
+    return Data(
+        X[linked],
+        data.network[linked][:, linked],
+        data.K,
+        influential,
+        X2=X[rest],
+        labels=None if data.labels is None else data.labels[rows],
+        nuisance=None if data.nuisance is None else data.nuisance[linked],
+    )
+
+
+def _shuffled(rng: np.random.Generator, X: Any) -> Any:
+    """Each column with its rows in an order of its own."""
+    if not sparse.issparse(X):
+        return rng.permuted(X, axis=0)
+    X = sparse.csc_array(X)
+    rows = [rng.choice(X.shape[0], count, replace=False) for count in np.diff(X.indptr)]
+    shuffled = sparse.csc_array((X.data.copy(), np.concatenate(rows), X.indptr), shape=X.shape)
+    shuffled.sort_indices()
+    return shuffled

@@ -1,0 +1,163 @@
+"""The paper's models. Networks are stored for a block; covariates are redrawn from their seeds."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import sparse
+
+from ngcs.generators import dcsbm, rdpg
+from ngcs.study.data import Data, Population
+
+RESPONSE_SD = 0.5
+_PARETO_SHAPE = 1.5
+_CORRELATED_BLOCK = 10
+_BINARY_DENSITY = 0.002
+
+# Each law has mean 0 and variance 1.
+NOISE_LAWS = {
+    "gaussian": lambda rng, shape: rng.standard_normal(shape),
+    "t3": lambda rng, shape: rng.standard_t(3, shape) / np.sqrt(3),
+    "lognormal": lambda rng, shape: (
+        (rng.lognormal(size=shape) - np.e**0.5) / np.sqrt(np.e**2 - np.e)
+    ),
+    "poisson": lambda rng, shape: rng.poisson(1, shape) - 1.0,
+    "binary": lambda rng, shape: (
+        ((rng.random(shape) < _BINARY_DENSITY) - _BINARY_DENSITY)
+        / np.sqrt(_BINARY_DENSITY * (1 - _BINARY_DENSITY))
+    ),
+}
+
+
+def draw_network(
+    rng: np.random.Generator,
+    model: str = "dcsbm",
+    N: int = 1000,
+    n: int = 0,
+    K: int = 3,
+    degree: float = 20,
+    degree_rate: float | None = None,
+    mixing: float = 0.3,
+    heterogeneity: float = 5,
+    concentration: float = 0.1,
+    rewired: float = 0,
+) -> Population:
+    """An SBM, DCSBM or RDPG network."""
+    linked_rng, unlinked_rng, theta_rng, edge_rng = rng.spawn(4)
+
+    def traits(rng: np.random.Generator, count: int) -> np.ndarray:
+        if model == "rdpg":
+            return rng.dirichlet(np.full(K + 1, concentration), count)[:, :K]
+        return np.eye(K)[rng.integers(K, size=count)]
+
+    Y = traits(linked_rng, N)
+    if degree_rate is not None:
+        degree = degree_rate * np.log(N)
+    if model == "rdpg":
+        network = rdpg(Y, degree, edge_rng)
+    else:
+        # Pareto quantiles, cut off where max θ / min θ reaches `heterogeneity`.
+        tail = 1 - (heterogeneity if model == "dcsbm" else 1) ** -_PARETO_SHAPE
+        theta = (1 - tail * theta_rng.random(N)) ** (-1 / _PARETO_SHAPE)
+        B = np.where(np.eye(K, dtype=bool), 1.0, mixing)
+        network = dcsbm(Y.argmax(axis=1), B, theta, degree, edge_rng)
+    if rewired:
+        network = _rewire(network, rewired, edge_rng)
+    return Population(network, np.vstack([Y, traits(unlinked_rng, n)]))
+
+
+def simulated(
+    population: Population,
+    seed: int,
+    p: int = 1200,
+    noise: str = "gaussian",
+    correlation: float = 0,
+    s: int = 50,
+    beta: float | None = None,
+    centred: bool = True,
+    signal: float = 0.3,
+    signal_rate: float | None = None,
+) -> Data:
+    """The paper's covariates: column j is Y M_j plus noise."""
+    Y, N = population.latent, population.network.shape[0]
+    K = Y.shape[1]
+    if beta is not None:
+        s = round(p ** (1 - beta))
+    if signal_rate is not None:
+        signal = np.sqrt(signal_rate * np.log(p) / N)
+    column_rng, loading_rng, response_rng = np.random.default_rng(seed).spawn(3)
+    influential = column_rng.permutation(p) < s
+    M = _loadings(loading_rng, K, s, signal, centred)
+    X = _noise(seed, noise, len(Y), p, correlation).copy()
+    X[:, influential] += Y @ M
+
+    response = Y @ response_rng.standard_normal(K)
+    response /= response[:N].std()
+    return Data(
+        X=X[:N],
+        network=population.network,
+        K=K,
+        influential=influential,
+        X2=X[N:],
+        z=response[N:] + response_rng.normal(0, RESPONSE_SD, len(Y) - N),
+        labels=Y.argmax(axis=1),
+        target=response[:N],
+        latent=Y[:N],
+        loadings=M,
+        unit_noise=True,
+    )
+
+
+def counts(
+    population: Population,
+    rng: np.random.Generator,
+    p: int = 500,
+    s: int = 50,
+    signal: float = 0.3,
+    confounding: float = 0.5,
+) -> Data:
+    """Poisson counts whose sequencing depth follows the communities; log depth is the nuisance."""
+    N = population.network.shape[0]
+    Y = population.latent[:N]
+    K = Y.shape[1]
+    log_depth = confounding * Y @ np.linspace(-1, 1, K) + rng.normal(0, 0.3, N)
+    influential = rng.permutation(p) < s
+    log_rate = log_depth[:, None] + rng.normal(0, 0.5, p)
+    log_rate[:, influential] += Y @ _loadings(rng, K, s, signal, centred=True)
+    return Data(
+        X=rng.poisson(np.exp(log_rate)).astype(float),
+        network=population.network,
+        K=K,
+        influential=influential,
+        latent=Y,
+        nuisance=np.column_stack([log_depth, np.exp(log_depth)]),
+    )
+
+
+def _loadings(rng: np.random.Generator, K: int, s: int, length: float, centred: bool) -> np.ndarray:
+    M = rng.standard_normal((s, K)).T
+    if centred:
+        M = M - M.mean(axis=0)
+    return M * (length / np.linalg.norm(M, axis=0))
+
+
+# A sweep over signal or sparsity adds its columns to the same noise.
+@lru_cache(maxsize=1)
+def _noise(seed: int, law: str, rows: int, p: int, correlation: float) -> np.ndarray:
+    rng = np.random.default_rng(seed)
+    noise = NOISE_LAWS[law](rng, (rows, p))
+    if correlation:
+        common = NOISE_LAWS[law](rng, (rows, -(-p // _CORRELATED_BLOCK)))
+        noise *= np.sqrt(1 - correlation)
+        noise += np.sqrt(correlation) * common[:, np.arange(p) // _CORRELATED_BLOCK]
+    return noise
+
+
+def _rewire(network: sparse.csr_array, share: float, rng: np.random.Generator) -> sparse.csr_array:
+    """Move each edge, with probability `share`, to a pair drawn uniformly."""
+    N = network.shape[0]
+    i, j = sparse.triu(network).nonzero()
+    moved = rng.random(len(i)) < share
+    i[moved] = rng.integers(N, size=moved.sum())
+    j[moved] = (i[moved] + rng.integers(1, N, size=moved.sum())) % N
+    edges = sparse.csr_array((np.ones(len(i)), (i, j)), shape=(N, N))
+    return (edges + edges.T).sign()

@@ -1,0 +1,39 @@
+"""Functions named by reference: ``path/to/file.py:name`` or ``package.module:name``."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+
+def is_builtin(reference: str) -> bool:
+    return reference.startswith("ngcs.study.")
+
+
+def module_of(reference: str) -> str:
+    """The module's name. A file's folder joins the import path, so it can import its neighbours."""
+    source = reference.rpartition(":")[0]
+    if not source.endswith(".py"):
+        return source
+    path = Path(source).resolve()
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no file {source}")
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    found = importlib.import_module(path.stem).__file__
+    if found is None or Path(found).resolve() != path:
+        raise ImportError(f"another module is already called {path.stem}: rename {source}")
+    return path.stem
+
+
+@cache
+def load(reference: str) -> Callable[..., Any]:
+    return getattr(importlib.import_module(module_of(reference)), reference.rpartition(":")[2])
+
+
+@cache
+def arguments_of(reference: str) -> dict[str, inspect.Parameter]:
+    return dict(inspect.signature(load(reference)).parameters)

@@ -1,0 +1,1 @@
+"""Built-in methods, in modules that import only what their family needs."""

@@ -1,0 +1,36 @@
+"""A scikit-learn estimator as a method."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from ngcs.study.data import Data, Result
+
+
+def fit_estimator(estimator: type, settings: dict, data: Data, task: str, seed: int) -> Result:
+    """Fit a selector to Study 1, a clusterer to both studies or a regressor to Study 2.
+
+    An estimator whose `fit` takes a `network` is called as the library's own estimators are.
+    """
+    accepted = inspect.signature(estimator).parameters
+    defaults = {"random_state": seed, "n_clusters": data.K}
+    model: Any = estimator(**{k: v for k, v in defaults.items() if k in accepted} | settings)
+    uses_network = "network" in inspect.signature(model.fit).parameters
+    if task == "regression" and hasattr(model, "predict"):
+        linked = {"X_linked": data.X, "network": data.network} if uses_network else {}
+        model.fit(data.X2, data.z, **linked)
+        coef = np.ravel(getattr(model, "coef_", []))
+        support = coef != 0 if len(coef) == data.X.shape[1] else None
+        return Result(support, prediction=np.ravel(model.predict(data.X)))
+    if task == "clustering" and hasattr(model, "fit_predict"):
+        if uses_network:
+            return Result(
+                labels=model.fit(data.X, network=data.network, X_unlinked=data.X2).labels_
+            )
+        from ngcs.study.tasks import stacked
+
+        return Result(labels=model.fit_predict(stacked(data)))
+    model.fit(data.X, **({"network": data.network} if uses_network else {}))
+    log_pvalues = getattr(model, "log_pvalues_", None)
+    return Result(model.get_support(), None if log_pvalues is None else np.fmin(log_pvalues, 0))

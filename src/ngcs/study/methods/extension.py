@@ -1,0 +1,44 @@
+"""Our default selector."""
+
+from typing import Any
+
+import numpy as np
+
+from ngcs.selection import Selection, select_covariates
+from ngcs.study.data import Data, Result
+from ngcs.study.sharing import shared
+
+
+def ngcs(
+    data: Data,
+    seed: int,
+    fdr: float = 0.05,
+    n_components: int | None = None,
+    adjust: bool = False,
+    without: str = "",
+) -> Result:
+    """`select_covariates` with its defaults, then the library's own clustering or regression."""
+    nuisance = data.nuisance if adjust else None
+    selection = _select(data.X, data.network, nuisance, fdr, n_components, without, seed)
+    return Result(selection.support, np.fmin(selection.log_pvalues, 0), selection=selection)
+
+
+@shared
+def _select(
+    X: Any,
+    network: Any,
+    nuisance: Any,
+    fdr: float,
+    n_components: int | None,
+    without: str,
+    seed: int,
+) -> Selection:
+    return select_covariates(
+        X,
+        network,
+        nuisance=nuisance,
+        fdr=fdr,
+        n_components=n_components,
+        without=without.split(),
+        random_state=seed,
+    )

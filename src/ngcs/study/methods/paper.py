@@ -1,0 +1,102 @@
+"""The paper's method, and the screening rules and oracles it is compared with."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ngcs.network import as_adjacency, normalized
+from ngcs.paper import chi2_screening, projection_test
+from ngcs.spectrum import leading_eigenpairs
+from ngcs.study.data import Data, Result
+from ngcs.study.sharing import shared
+from ngcs.thresholds import apply_threshold
+
+_EIGENVECTOR_BATCH = 10
+
+
+def from_pvalues(log_pvalues: np.ndarray, threshold: str, basis: Any = None) -> Result:
+    """Cut by `threshold`. A column that could not be tested ranks last."""
+    return Result(apply_threshold(log_pvalues, threshold), np.fmin(log_pvalues, 0), basis=basis)
+
+
+def ngcs_paper(
+    data: Data,
+    K_hat: int | None = None,
+    matrix: str = "adjacency",
+    threshold: str = "hc+",
+    standardize: bool | None = None,
+) -> Result:
+    """The paper's NGCS, from the steps of `select_covariates(method="paper")`."""
+    basis = leading_vectors(data, K_hat, matrix)
+    standardize = not data.unit_noise if standardize is None else standardize
+    return from_pvalues(_project(data.X, basis, standardize), threshold, basis)
+
+
+def chi2(data: Data, threshold: str = "hc+") -> Result:
+    """χ²_N screening: each raw column's sum of squares, without the network."""
+    return from_pvalues(chi2_screening(data.X)[1], threshold)
+
+
+def chi2_mad(data: Data, threshold: str = "hc+") -> Result:
+    """χ²_N screening of dense columns of unknown scale, which is estimated by the median deviation."""
+    columns = np.array(data.X.T, dtype=np.float32, order="C")
+    N = columns.shape[1]
+    columns.sort(axis=1)
+    columns -= columns[:, [N // 2]]
+    mean_square = np.einsum("ij,ij->i", columns, columns, dtype=np.float64) / N
+    scale = np.sort(np.abs(columns), axis=1)[:, N // 2] / special.ndtri(0.75)
+    # Under normality, log(mean square / scale²) has variance 3.44 / N, not χ²_N's 2 / N.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        z = np.log(mean_square / scale**2) / np.sqrt(3.44 / N)
+    return from_pvalues(special.log_ndtr(-z), threshold)
+
+
+def oracle(data: Data, threshold: str = "hc+") -> Result:
+    """The supervised test: the paper's statistic with Y itself in place of the eigenvectors."""
+    basis = np.linalg.qr(data.latent)[0]
+    return from_pvalues(_project(data.X, basis, not data.unit_noise), threshold, basis)
+
+
+def true_support(data: Data) -> Result:
+    """The oracle that is told S."""
+    return Result(data.influential)
+
+
+def all_columns(data: Data) -> Result:
+    """No selection: spectral clustering, or principal component regression, on every column."""
+    return Result(np.ones(data.X.shape[1], bool))
+
+
+def mean(data: Data) -> Result:
+    """No columns: Study 2's mean response, or a single cluster."""
+    return Result(np.zeros(data.X.shape[1], bool))
+
+
+@shared
+def _eigenvectors(network: Any, matrix: str, count: int) -> np.ndarray:
+    A = as_adjacency(network)
+    return leading_eigenpairs(normalized(A) if matrix == "laplacian" else A, count)[1]
+
+
+@shared
+def _first_columns(vectors: np.ndarray, count: int) -> np.ndarray:
+    return vectors[:, :count].copy()
+
+
+def leading_vectors(data: Data, K_hat: int | None, matrix: str) -> np.ndarray:
+    """K̂ eigenvectors, cut from a batch that a sweep over K̂ shares.
+
+    The batch depends on K̂ and K alone, so that a longer sweep leaves old numbers as they were.
+    """
+    K_hat = data.rank(K_hat)
+    batch = -(-K_hat // _EIGENVECTOR_BATCH) * _EIGENVECTOR_BATCH
+    if data.K is not None and K_hat <= data.K:
+        batch = data.K
+    vectors = _eigenvectors(data.network, matrix, min(batch, data.X.shape[0]))
+    return _first_columns(vectors, K_hat)
+
+
+@shared
+def _project(X: Any, basis: np.ndarray, standardize: bool) -> np.ndarray:
+    return projection_test(X, basis, standardize=standardize)[1]

@@ -1,0 +1,68 @@
+"""From a selection to labels or predictions, so that any selector can enter any experiment."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ngcs.study.data import Data, Result
+
+
+def stacked(data: Data, columns: Any = slice(None)) -> np.ndarray:
+    """Study 1's rows above Study 2's."""
+    return np.vstack([_dense(X[:, columns]) for X in (data.X, data.X2) if X is not None])
+
+
+def cluster(data: Data, result: Result, seed: int) -> Result:
+    """Steps 2 to 4 of NG-Clu on the selected columns; one cluster if there are none."""
+    from ngcs.clustering import cluster_subjects, spectral_kmeans
+
+    if result.labels is not None:
+        return result
+    if result.selection is not None:
+        labels = cluster_subjects(
+            data.X,
+            data.network,
+            result.selection,
+            data.rank(),
+            X_unlinked=data.X2,
+            random_state=seed,
+        )
+    elif result.support.any():
+        labels = spectral_kmeans(
+            stacked(data, result.support), data.rank(), _rank(data, result), seed
+        )
+    else:
+        labels = np.zeros(len(data.labels), int)
+    return replace(result, labels=labels)
+
+
+def regress(data: Data, result: Result, seed: int) -> Result:
+    """Steps 2 to 4 of NG-Reg on the selected columns; the mean if there are none."""
+    from ngcs.regression import fit_response, principal_component_regression
+
+    if result.prediction is not None:
+        return result
+    coef, intercept = np.zeros(data.X.shape[1]), data.z.mean()
+    if result.selection is not None:
+        coef, intercept = fit_response(data.X2, data.z, data.X, result.selection)
+    elif result.support.any():
+        coef[result.support], intercept = principal_component_regression(
+            _dense(data.X2[:, result.support]), data.z, _rank(data, result)
+        )
+    return replace(result, prediction=predict(data.X, coef, intercept))
+
+
+def predict(X: Any, coef: np.ndarray, intercept: float) -> np.ndarray:
+    used = np.flatnonzero(coef)
+    # Picking columns out of a wide matrix pays only when they are few.
+    return intercept + (X[:, used] @ coef[used] if 20 * len(used) < len(coef) else X @ coef)
+
+
+def _dense(X: Any) -> np.ndarray:
+    return np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=float)
+
+
+def _rank(data: Data, result: Result) -> int:
+    return data.rank() if result.basis is None else result.basis.shape[1]

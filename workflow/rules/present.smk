@@ -1,0 +1,65 @@
+"""Figures, the slides' table and the report."""
+
+
+def published(experiment):
+    return plan.study.experiments[experiment].reference or []
+
+
+def method_labels(experiment):
+    return list(plan.designs[experiment].methods.items())
+
+
+rule plot:
+    input:
+        table=lambda wildcards: f"{RESULTS}/tables/{plan.figures[wildcards.figure]['experiment']}.csv",
+        published=lambda wildcards: published(plan.figures[wildcards.figure]["experiment"]),
+    output:
+        report(
+            f"{FIGURES}/{{figure}}.png",
+            caption="../report/figure.rst",
+            category=lambda wildcards: CHAPTERS[plan.figures[wildcards.figure]["part"]],
+            labels=lambda wildcards: {"figure": plan.figures[wildcards.figure]["title"]},
+        ),
+        f"{FIGURES}/{{figure}}.pdf",
+    params:
+        figure=lambda wildcards: as_param(plan.figures[wildcards.figure]),
+        caption=lambda wildcards: plan.figures[wildcards.figure]["caption"],
+        code=source_digest("ngcs.study.plots.draw:save_figure"),
+    script:
+        "../scripts/plot.py"
+
+
+rule slides_table:
+    input:
+        table=f"{RESULTS}/tables/{{experiment}}.csv",
+        published=lambda wildcards: published(wildcards.experiment),
+    output:
+        markdown=f"{RESULTS}/tables/{{experiment}}.md",
+        latex=f"{RESULTS}/tables/{{experiment}}.tex",
+    params:
+        title=lambda wildcards: plan.figures[wildcards.experiment]["title"],
+        labels=lambda wildcards: as_param(method_labels(wildcards.experiment)),
+        code=source_digest("ngcs.study.slides:write_slides_tables"),
+    script:
+        "../scripts/slides_table.py"
+
+
+rule html_report:
+    input:
+        plan.outputs(plan.active),
+        rules.record.output.timing,
+        rules.record.output.failures,
+        manifest=rules.record.output.manifest,
+    output:
+        f"{RESULTS}/report.html",
+    params:
+        contents=as_param(
+            {
+                "figures": plan.figures,
+                "methods": {name: method_labels(name) for name in plan.designs},
+            }
+        ),
+        code=source_digest("ngcs.study.report:write_report"),
+        template=file_digest(Path(ngcs.study.__file__).with_name("report.html.j2")),
+    script:
+        "../scripts/html_report.py"

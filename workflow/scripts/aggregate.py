@@ -1,0 +1,3 @@
+from ngcs.study.summary import write_summaries
+
+write_summaries(snakemake.input, snakemake.params.grid, **snakemake.output)
