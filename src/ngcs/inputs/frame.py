@@ -1,5 +1,6 @@
 """Columns of mixed type, and their conversion to numbers."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
@@ -10,6 +11,7 @@ from ngcs.inputs.table import Table, as_ids, describe_row
 from ngcs.limits import require_memory
 
 MISSING_WORDS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "?"]
+FORMATTED_NUMBER = r"[-($€£]*\d+([.,\s]\d+)+[-)%]?|[($€£]\d+\)?|\d+[-%]"
 
 
 def parse_numbers(cells: pl.Series, decimal_comma: bool = False) -> tuple[pl.Series, pl.Series]:
@@ -105,6 +107,8 @@ def to_table(
             row = words.arg_true()[0]
             if words.sum() < numbers.count():
                 remedy = "Correct that cell, or empty it to mark it as missing."
+            elif re.fullmatch(FORMATTED_NUMBER, str(column[row])):
+                remedy = "Write numbers as -1234.5, with no grouping, brackets or units."
             raise InputError(
                 f"{frame.source}: column {column.name!r}, {describe_row(frame.ids, row)} holds "
                 f"{examples([column[row]])}, which is text, not a plain number.",

@@ -66,7 +66,7 @@ def join_network(
 
 
 def whole_numbers(ids: pl.Series) -> np.ndarray | None:
-    """The ids as integers, if they are distinct whole numbers, as 7 or as NumPy's 7.0e+00."""
+    """The ids as integers, if they are distinct whole numbers."""
     numbers = ids.cast(pl.Float64, strict=False).to_numpy()
     is_whole = (np.abs(numbers) < 2**53) & (numbers == np.round(numbers))
     if is_whole.all() and np.unique(numbers).size == numbers.size:

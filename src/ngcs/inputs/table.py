@@ -14,7 +14,14 @@ def as_ids(values: Any) -> pl.Series:
     """Spell ids as text, so that those of different sources can be compared."""
     if not isinstance(values, pl.Series):
         values = pl.Series([str(value) for value in values], dtype=pl.String)
-    return values.cast(pl.String).str.normalize("NFC")
+    ids = values.cast(pl.String)
+    # pandas and NumPy write whole numbers as 7.0 or 7.0e+00; 007 and 1e5 are left as they are.
+    as_float = r"^\d+(\.0+|(\.\d+)?[eE][-+]\d+)$"
+    if ids.head(1).str.contains(as_float).any() and ids.str.contains(as_float).all():
+        numbers = ids.cast(pl.Float64, strict=False)
+        if ((numbers % 1 == 0) & (numbers < 2**53)).all():
+            return numbers.cast(pl.Int64).cast(pl.String)
+    return ids.str.normalize("NFC")
 
 
 def describe_row(ids: pl.Series | None, row: int) -> str:

@@ -21,7 +21,6 @@ from ngcs.limits import require_memory
 
 WORKBOOKS = ("xlsx", "xlsm", "xls", "ods")
 SAMPLE_LINES, SAMPLE_CHARACTERS = 400, 200_000
-_WIDEST_EDGE_LIST = 50
 
 
 @dataclass(frozen=True)
@@ -64,6 +63,8 @@ def _read_workbook(source: Source, hints: Hints) -> Frame:
     if source.part:
         names = [names[find_columns([source.part], names, source.name, "sheet")[0]]]
     sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+    # A sheet of notes has one column.
+    sheets = [sheet for sheet in sheets if sheet.width > 1] or sheets
     if len(sheets) > 1:
         raise InputError(
             f"{source.name} has several sheets: {examples((sheet.name for sheet in sheets), 8)}. "
@@ -137,7 +138,7 @@ def _rows(
     else:
         rows = _delimited_rows(lines, separator, source, strict)
     for row in rows:
-        if any(row.cells) and (hints.marked_ids or not row.cells[0].startswith(COMMENT_MARKS)):
+        if any(row.cells) and (hints.marked_ids or not detect.is_comment(row.cells)):
             yield row
 
 
@@ -154,7 +155,7 @@ def _delimited_rows(lines: Iterable[str], separator: str, source: Source, strict
 
 def _find_layout(rows: list[Row], comments: list[Row], source: Source, hints: Hints) -> Layout:
     layout = detect.find_layout(rows, comments, source.name, hints.has_header)
-    is_text = layout.is_text | (hints.is_network and layout.width <= _WIDEST_EDGE_LIST)
+    is_text = layout.is_text | (hints.is_network and layout.width <= detect.WIDEST_EDGE_LIST)
     if hints.id_column:
         is_text |= [name.casefold() == hints.id_column.casefold() for name in _names(layout)]
     return replace(layout, is_text=is_text)
@@ -203,7 +204,7 @@ def _collect_rows(rows: Iterable[Row], layout: Layout, source: Source) -> list[p
         cells = detect.fit_width(row.cells, width)
         if len(cells) == width:
             return cells
-        if cells[0].startswith(COMMENT_MARKS):
+        if detect.is_comment(cells):
             return []
         raise detect.wrong_width(row, width, source.name)
 

@@ -10,19 +10,21 @@ import numpy as np
 import polars as pl
 
 from ngcs.inputs.errors import InputError, counted, examples
-from ngcs.inputs.frame import Frame, parse_numbers
+from ngcs.inputs.frame import FORMATTED_NUMBER, Frame, parse_numbers
 from ngcs.inputs.join import first_of_run, whole_numbers
 from ngcs.inputs.objects import ID_NAMES
 from ngcs.inputs.table import Table, as_ids
 
 WHITESPACE = " "
 COMMENT_MARKS = ("#", "%", "```")
+_COMMENT = re.compile(r"[#%]($|[\s#%])|```|sep=.$")  # the last is a hint for Excel
 ROW_NAMES = ("", "unnamed: 0", "__index_level_0__")  # as R and pandas head their row labels
 LIKELY_ID = re.compile(r"(.*[_. ])?id|name|index|spot|cell|barcode|sample|subject|user")
 ENDPOINTS = [("source", "target"), ("from", "to"), ("src", "dst"), ("origin", "destination")]
 ENDPOINTS += [("sender", "receiver"), ("nodea", "nodeb"), ("ego", "alter")]
 ENDPOINTS += [(f"{stem}1", f"{stem}2") for stem in ("node", "id", "gene", "protein", "vertex")]
-WEIGHTS = ("weight", "weights", "edgeweight", "w")
+WIDEST_EDGE_LIST = 50
+WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "freq", "strength")
 
 
 class Row(NamedTuple):
@@ -41,7 +43,12 @@ class Layout:
 
 def is_prose_comment(line: str) -> bool:
     """A comment beyond doubt, unlike ``#tag``, which may be an id."""
-    return line.startswith(COMMENT_MARKS) and bool(re.match(r"[#%]($|[\s#%])|```", line))
+    return bool(_COMMENT.match(line))
+
+
+def is_comment(cells: list[str]) -> bool:
+    """A row that starts with a comment mark, other than that of a spreadsheet's error."""
+    return cells[0].startswith(COMMENT_MARKS) and not re.fullmatch(r"#N/A|#[A-Z/0]+[!?]", cells[0])
 
 
 def find_separator(lines: list[str]) -> str:
@@ -124,28 +131,35 @@ class _Sample:
 
     def is_header(self, cells: list[str]) -> bool:
         """The same, or numbers that label the columns: 0, 1, 2 or years."""
-        if self.is_plainly_header(cells) or cells[0].casefold() in ID_NAMES:
+        if self.is_plainly_header(cells) or _id_rank(cells[0]) == 3:
             return True
         numbers, words = (kind[0, self.is_numeric] for kind in self.parse([cells]))
         if not cells[0] and all(row[0] for row in self.body):
             # An empty corner above row labels, unless this is a missing value among decimals.
-            return not np.any(self.numbers[:, 0] % 1 > 0)
-        if np.any(numbers % 1 > 0):
+            return not _has_decimals(self.numbers[:, 0])
+        labels, body = numbers[~words], self.numbers[:, self.is_numeric][:, ~words]
+        if len(labels) < 2 or _has_decimals(labels) or not np.all(labels[1:] > labels[:-1]):
             return False
-        if words.any():
-            return True
-        body = self.numbers[:, self.is_numeric]
-        is_count = len(numbers) > 1 and np.array_equal(numbers, np.arange(len(numbers)))
-        has_decimals = np.any(body % 1 > 0, axis=0)
-        is_rising = len(numbers) > 2 and np.all(np.diff(numbers) > 0)
-        is_unusual = len(numbers) > 4 and not np.all(np.diff(body) > 0, axis=1).any()
-        return bool((is_rising and is_unusual) or ((is_rising or is_count) and has_decimals.all()))
+        is_unlike_body = not np.all(body[:, 1:] > body[:, :-1], axis=1).any()
+        are_years = labels[0] >= 1900 and labels[-1] < 2100 and len(labels) < self.width
+        is_count = np.array_equal(labels, np.arange(len(labels)))
+        return bool(
+            (is_unlike_body and (words.any() or are_years or len(labels) > 4))
+            or (_has_decimals(body).all() and (is_count or are_years or len(labels) > 2))
+        )
 
     def heads_row_names(self, cells: list[str]) -> bool:
         """R leaves the column of row names out of the header."""
         labels = [row[0] for row in self.body]
-        is_labelled = len(set(labels)) == len(labels) and not np.any(self.numbers[:, 0] % 1 > 0)
+        is_rising = np.all(np.diff(self.numbers[:, 0]) > 0) and not _has_decimals(
+            self.numbers[:, 0]
+        )
+        is_labelled = len(set(labels)) == len(labels) and (self.has_words[0] or is_rising)
         return len(cells) == self.width - 1 and is_labelled and self.has_word(cells)
+
+
+def _has_decimals(numbers: np.ndarray) -> np.ndarray:
+    return np.any(numbers > np.floor(numbers), axis=0)
 
 
 def _has_decimal_commas(cells: pl.Series) -> bool:
@@ -183,7 +197,7 @@ def find_layout(
     if start == len(rows) or (len(rows) == 1 and not sample.is_numeric.any()):
         raise InputError(f"{source}: there is a header, but no rows of data.")
 
-    is_whole = np.all(sample.numbers % 1 == 0, axis=0)
+    is_whole = ~_has_decimals(sample.numbers) & np.isfinite(sample.numbers).any(axis=0)
     n_distinct = 1 + np.count_nonzero(np.diff(np.sort(sample.numbers, axis=0), axis=0), axis=0)
     is_text = sample.has_words | (is_whole & (n_distinct >= 0.9 * len(sample.body)))
     is_text[0] = True
@@ -193,7 +207,7 @@ def find_layout(
 
 
 def _is_edge_like(sample: _Sample) -> bool:
-    return not np.any(sample.numbers[:, :2] % 1 > 0)
+    return not _has_decimals(sample.numbers[:, :2]).any()
 
 
 def _skip_titles(rows: list[Row], sample: _Sample, source: str) -> int:
@@ -235,7 +249,7 @@ def id_candidates(frame: Frame) -> list[int]:
     for j, column in enumerate(frame.columns):
         if _id_rank(column.name) >= 2:
             candidates.append(j)
-        elif not column.dtype.is_float() and not column.dtype.is_nested():
+        elif (j == 0 or not column.dtype.is_float()) and not column.dtype.is_nested():
             head = column.head(2000)
             distinct = head.n_unique() / max(len(head), 1)
             if distinct > 0.5 and (_is_wordy(head, frame) or (distinct >= 0.9 and _is_whole(head))):
@@ -246,11 +260,13 @@ def id_candidates(frame: Frame) -> list[int]:
 def _is_wordy(column: pl.Series, frame: Frame) -> bool:
     cells = column.cast(pl.String)
     is_word = parse_numbers(cells, frame.decimal_comma)[1]
-    return 2 * (is_word & ~cells.str.contains(r"^[-(]?\d+([.,\s]\d+)+$")).sum() > len(cells)
+    return 2 * (is_word & ~cells.str.contains(f"^({FORMATTED_NUMBER})$")).sum() > len(cells)
 
 
 def _is_whole(column: pl.Series) -> bool:
-    return bool(column.cast(pl.String).str.contains(r"^-?\d+(e\d+)?$").all())
+    """Nearly all whole numbers: one damaged id must not turn the others into a covariate."""
+    numbers = column.cast(pl.String).cast(pl.Float64, strict=False)
+    return (numbers % 1 == 0).sum() >= 0.9 * len(column)
 
 
 def find_id_column(frame: Frame, node_ids: pl.Series | None = None) -> int | None:
@@ -270,7 +286,7 @@ def find_id_column(frame: Frame, node_ids: pl.Series | None = None) -> int | Non
 
 
 def _is_counter(column: pl.Series) -> bool:
-    numbers = whole_numbers(column.cast(pl.String))
+    numbers = whole_numbers(as_ids(column))
     return numbers is not None and first_of_run(numbers) is not None
 
 
@@ -305,17 +321,33 @@ def named_endpoints(names: list[str]) -> list[int] | None:
     return next(([simple.index(name) for name in pair] for pair in pairs), None)
 
 
-def find_edge_columns(frame: Frame) -> list[int]:
-    """Positions of the source, the target and, if there is one, the weight."""
-    names = frame.names
-    ends = named_endpoints(names) or [j for j, name in enumerate(names) if name][:2]
-    if len(ends) < 2:
-        raise InputError(f"{frame.source}: an edge list needs two columns, but this has one.")
-    if frame.has_header:
-        simple = _simplified(names)
-        return ends + [j for j, name in enumerate(simple) if name in WEIGHTS and j not in ends][:1]
-    has_weights = len(names) > 2 and not _is_wordy(frame.columns[2].head(2000), frame)
-    return [*ends, 2] if has_weights else ends
+def find_edge_columns(frame: Frame, row_ids: pl.Series) -> list[int]:
+    """Positions of the source, the target and, if there is one, the weight.
+
+    Ends with no known name are the first two columns that hold the table's ids.
+    """
+    simple = _simplified(frame.names)
+    weights = sorted(
+        (j for j, name in enumerate(simple) if name in WEIGHTS),
+        key=lambda j: WEIGHTS.index(simple[j]),
+    )
+    ends = named_endpoints(frame.names)
+    if ends is None:
+        free = [j for j, name in enumerate(simple) if name and j not in weights]
+        heads = {j: as_ids(frame.columns[j].head(2000)) for j in free[:WIDEST_EDGE_LIST]}
+        known = [j for j, head in heads.items() if head.is_in(row_ids.implode()).any()]
+        ends = next((pair[:2] for pair in (known, free) if len(pair) > 1), None)
+        if frame.has_header and len(known) > 2 and _id_rank(frame.names[known[0]]) == 3:
+            ends = known[1:3]  # the edges' own numbers overlap the nodes'
+    if ends is None:
+        raise InputError(
+            f"{frame.source}: an edge list needs two columns of node ids, "
+            f"but this has only {examples(frame.names)}."
+        )
+    if not frame.has_header:
+        after = range(ends[1] + 1, len(simple))[:1]
+        weights = [j for j in after if not _is_wordy(frame.columns[j].head(2000), frame)]
+    return ends + weights[:1]
 
 
 def starts_with_header(frame: Frame, row_ids: pl.Series) -> bool:

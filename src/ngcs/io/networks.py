@@ -53,7 +53,7 @@ def read_network(source: Source, row_ids: pl.Series, n_neighbors: int) -> tuple[
         return read_coordinates(source, row_ids, n_neighbors)
     if layout.starts_with_header(frame, row_ids):
         frame = _promote_header(frame)
-    return _from_edge_list(frame, layout.find_edge_columns(frame))
+    return _from_edge_list(frame, layout.find_edge_columns(frame, row_ids))
 
 
 def _promote_header(frame: Frame) -> Frame:
