@@ -16,8 +16,8 @@ from ngcs.simd import aligned_zeros
 # With one entry in this many rows or fewer, visiting a column's entries beats a dense pass.
 _SPARSE_RATIO = 24
 ENTRIES_PER_TASK = 2**19
-# Residuals this small beside a column's range are single-precision rounding, not data.
-_ROUNDING = 1e-6
+# Residuals this small beside a column's spread are single-precision rounding, not data.
+_ROUNDING = 1e-5
 
 
 class Observed(NamedTuple):
@@ -61,12 +61,17 @@ def dense_scores(X: Matrix, columns: np.ndarray, strata: Strata) -> tuple[np.nda
     """The columns as they are tested, one a row, and the last four fields of `Observed`."""
     adjacent = np.all(np.diff(columns) == 1)
     values = dense_columns(X, slice(columns[0], columns[-1] + 1) if adjacent else columns)
-    if strata.adjusts:
-        return _residuals(values, strata)
-    values = np.array(values.T, order="C")
-    starts = np.arange(len(values) + 1) * X.shape[0]
-    scores, moments = _normal_scores(starts, values.ravel(), np.argsort(values).ravel(), X.shape[0])
-    return scores.reshape(values.shape), moments
+    by_column = np.array(values.T, order="C")
+    starts = np.arange(len(columns) + 1) * len(values)
+    order = np.argsort(by_column).ravel()
+    scores, moments = _normal_scores(starts, by_column.ravel(), order, len(values))
+    scores = scores.reshape(by_column.shape)
+    if not strata.adjusts:
+        return scores, moments
+    # Additive effects are removed best from the values and multiplicative ones from their ranks.
+    (plain, plain_moments), (ranked, moments) = (_residuals(v, strata) for v in (values, scores.T))
+    better = ~(moments[0] < plain_moments[0] - _ROUNDING)
+    return np.where(better[:, None], plain, ranked), np.where(better, plain_moments, moments)
 
 
 def as_block(scores: np.ndarray) -> np.ndarray:
@@ -103,11 +108,12 @@ def _running_scores(n_rows: int) -> np.ndarray:
 
 
 def _residuals(values: np.ndarray, strata: Strata) -> tuple[np.ndarray, np.ndarray]:
-    """Adjust the values themselves: ranks would bend effects that the trend can remove."""
+    """Standardised residuals and their moments; the first is the share of the spread left."""
     with np.errstate(all="ignore"):
-        values = values - values[0]
+        values = np.subtract(values, values[0], dtype=np.float64)
         size = np.abs(values).max(axis=0)
-        values = strata.centre(values / np.where(size > 0, size, 1))
+        values /= np.where(size > 0, size, 1)
+        values = strata.centre(values / np.where(size > 0, values.std(axis=0), 1))
         strata.detrend(values)
         spread = np.sqrt(np.mean(values * values, axis=0))
         explained = spread < _ROUNDING

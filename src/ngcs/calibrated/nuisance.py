@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from ngcs.covariates import as_covariates, dense_columns, require_finite
 from ngcs.limits import require_memory
 
 # The trend may bend at these quantiles. Strata are widest in the tails, so most lie there.
 _KNOTS = (0.02, 0.1, 0.5, 0.9, 0.98)
+_MAX_EXTRA_TERMS = 150
 _MIN_FREEDOM = 5
 
 
@@ -33,7 +34,7 @@ class Strata:
         )
         self.trend = np.empty((n_rows, 0))
         if self.adjusts:
-            axes, lengths, _ = np.linalg.svd(self.centre(_with_bends(values)), full_matrices=False)
+            axes, lengths, _ = np.linalg.svd(self.centre(_trend_terms(values)), full_matrices=False)
             self.trend = axes[:, lengths > 1e-7]
             if n_rows - len(self.sizes) - self.trend.shape[1] < _MIN_FREEDOM:
                 raise ValueError(
@@ -87,13 +88,27 @@ def _is_indicator(values: np.ndarray) -> np.ndarray:
     return np.all((values == 0) | (values == 1), axis=0)
 
 
-def _with_bends(values: np.ndarray) -> np.ndarray:
-    """Add hinges to the numeric columns, if there are ten rows for each."""
-    numeric = values[:, ~_is_indicator(values)]
-    if 10 * len(_KNOTS) * numeric.shape[1] > len(values):
-        return values
-    hinges = [np.maximum(numeric - knot, 0) for knot in np.quantile(numeric, _KNOTS, axis=0)]
-    return np.hstack([values, *hinges])
+def _trend_terms(values: np.ndarray) -> np.ndarray:
+    """The columns, then bends and interactions of the numeric ones as far as the rows allow."""
+    indicator = _is_indicator(values)
+    numeric = values[:, ~indicator]
+    n_rows, n_numeric = numeric.shape
+    # Effects on ranks are close to additive in the nuisance's own normal scores.
+    scores = np.empty_like(numeric)
+    for k, column in enumerate(numeric.T):
+        ordered = np.sort(column)
+        doubled_rank = sum(np.searchsorted(ordered, column, side) for side in ("left", "right"))
+        scores[:, k] = special.ndtri(doubled_rank / (2 * n_rows))
+    partners = np.hstack([scores, values[:, indicator]])
+    pairs = np.triu_indices(n_numeric, m=partners.shape[1])
+    terms, room = [values], min(n_rows // 5, _MAX_EXTRA_TERMS)
+    if (room := room - n_numeric) >= 0:
+        terms.append(scores)
+    if (room := room - len(pairs[0])) >= 0:
+        terms.append(partners[:, pairs[0]] * partners[:, pairs[1]])
+    if room >= len(_KNOTS) * n_numeric:
+        terms += [np.maximum(numeric - knot, 0) for knot in np.quantile(numeric, _KNOTS, axis=0)]
+    return np.hstack(terms)
 
 
 def _stratify(values: np.ndarray) -> np.ndarray:
