@@ -20,9 +20,14 @@ from ngcs.results import results_table
 from ngcs.selection import select_covariates
 
 
-def _numeric_table(X: Any, source: str) -> Table:
+def _numeric_table(X: Any, source: str = "X", min_rows: int = 2) -> Table:
     table = as_table(X, source)
-    values = check_array(table.values, accept_sparse=["csr", "csc"], ensure_all_finite=False)
+    values = check_array(
+        table.values,
+        accept_sparse=["csr", "csc"],
+        ensure_all_finite=False,
+        ensure_min_samples=min_rows,
+    )
     return replace(table, values=values)
 
 
@@ -46,7 +51,7 @@ class _NetworkEstimator(BaseEstimator):
 
     def _same_columns(self, X: Any, source: str) -> Table:
         names = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
-        table = _numeric_table(X, source)
+        table = _numeric_table(X, source, min_rows=1)
         return require_finite(join_columns(table, names, self.n_features_in_, type(self).__name__))
 
     def __sklearn_tags__(self) -> Tags:
@@ -130,7 +135,7 @@ class NGCS(SelectorMixin, _NetworkEstimator):
         nuisance : array, series or frame, or names of ``X.obs`` columns, optional
             Numeric or categorical covariates to adjust for.
         """
-        return self._fit_table(_numeric_table(X, "X"), X, network, nuisance)
+        return self._fit_table(_numeric_table(X), X, network, nuisance)
 
     def _fit_table(self, table: Table, X: Any, network: Any, nuisance: Any) -> Self:
         weights = align_network(network, X, table)
@@ -220,7 +225,7 @@ class NGClu(ClusterMixin, _NetworkEstimator):
 
         The arguments are those of :meth:`NGCS.fit`. ``X_unlinked`` is joined by column name.
         """
-        linked = _numeric_table(X, "X")
+        linked = _numeric_table(X)
         self._remember_columns(linked)
         unlinked = None if X_unlinked is None else self._same_columns(X_unlinked, "X_unlinked")
         network = align_network(network, X, linked)
@@ -277,7 +282,7 @@ class NGReg(RegressorMixin, _NetworkEstimator):
 
         ``X_linked`` is joined by column name. Without it, the network belongs to the rows of X.
         """
-        table = require_finite(_numeric_table(X, "X"))
+        table = require_finite(_numeric_table(X))
         response = check_array(column_or_1d(y, warn=True), ensure_2d=False, input_name="y")
         check_consistent_length(table.values, response)
         self._remember_columns(table)

@@ -136,8 +136,9 @@ def plot_threshold(result: Any, ax: Axes | None = None) -> Axes:
 def plot_covariate(result: Any, X: Any, column: int | str, ax: Axes | None = None) -> Axes:
     """Draw one column of X on the two directions of the embedding that explain it best.
 
-    Colours run from the column's 2nd to its 98th percentile. With one direction, the column is
-    the vertical axis. Above 5,000 nodes, a fixed random sample is drawn.
+    The axes are on an inverse hyperbolic sine scale, and colours run from the column's 2nd to
+    its 98th percentile. With one direction, the column is the vertical axis. Above 5,000 nodes,
+    a fixed random sample is drawn.
 
     Parameters
     ----------
@@ -152,24 +153,28 @@ def plot_covariate(result: Any, X: Any, column: int | str, ax: Axes | None = Non
     if isinstance(column, str):
         [column] = find_columns([column], table.labels, "X")
     values = dense_columns(table.take_columns(np.array([column])).values, [0])[:, 0]
-    embedding = selection.embedding
+    # Hubs lie far out along eigenvectors, and would squeeze all other nodes into a dot.
+    typical = np.mean(np.abs(selection.embedding), axis=0)
+    embedding = np.arcsinh(selection.embedding / typical)
     best = np.sort(np.argsort(-np.abs((values - values.mean()) @ embedding))[:2])
-    nodes = np.random.default_rng(0).permutation(len(values))[:_MOST_POINTS]
+    nodes = np.random.default_rng(0).permutation(len(values))
     low, high = np.percentile(values, [2, 98])
-    if low == np.median(values):
-        # Most cells are alike, so the few others go on top.
-        nodes = nodes[np.argsort(values[nodes] != low, kind="stable")]
+    # Where most cells are alike, the few others are all drawn, and on top.
+    is_rare = (values[nodes] != low) & (low == np.median(values))
+    nodes = np.concatenate([nodes[~is_rare][:_MOST_POINTS], nodes[is_rare][:_MOST_POINTS]])
     if low == high:
         low, high = values.min(), values.max()
     axes = [(f"Embedding direction {k + 1}", embedding[:, k]) for k in best]
-    axes = [*axes, ("Value", values), ("Node", np.arange(len(values)))][:2]
+    axes.append(("Value", values))
     ax = _axes(ax, axes[0][0], axes[1][0])
     points = ax.scatter(
         axes[0][1][nodes], axes[1][1][nodes], c=values[nodes], vmin=low, vmax=high,
-        s=np.clip(6000 / len(nodes), 3, 25), linewidths=0, cmap="viridis",
+        s=np.clip(8000 / len(nodes), 4, 25), linewidths=0, cmap="viridis",
     )  # fmt: skip
     ax.figure.colorbar(points, ax=ax, label="Value")
-    ax.locator_params(nbins=4)
+    ax.set_xticks([])
+    if len(best) == 2:
+        ax.set_yticks([])
     title = f"{table.labels[column][:30]} (effect {selection.effects[column]:.3f})"
     ax.set_title(title, parse_math=False, fontsize="medium")
     return ax

@@ -109,12 +109,17 @@ def as_nuisance(nuisance: Any, X: Any, table: Table) -> np.ndarray | None:
     elif isinstance(nuisance, str):
         raise InputError("nuisance can be a column name only when X is an AnnData.")
     frame = as_frame(nuisance, "nuisance")
-    if frame.ids is None and table.ids is not None and hasattr(nuisance, "iloc"):
-        # As in pandas, a default index counts as ids when the rows of X carry those labels.
-        labels = as_ids(nuisance.index)
-        if table.ids.is_in(labels.implode()).all():
-            frame = replace(frame, ids=labels)
+    if frame.ids is None:
+        frame = replace(frame, ids=_default_index_as_ids(nuisance, table))
     return require_finite(join_rows(to_table(frame, "encode"), table)).values
+
+
+def _default_index_as_ids(data: Any, table: Table) -> pl.Series | None:
+    """As in pandas, a default index counts as ids when the table's rows carry those labels."""
+    if table.ids is None or not hasattr(data, "iloc"):
+        return None
+    labels = as_ids(data.index)
+    return labels if table.ids.is_in(labels.implode()).all() else None
 
 
 def stored_graph(adata: Any, key: str | None, source: str) -> Graph:
@@ -181,7 +186,10 @@ def align_network(network: Any, X: Any, table: Table, keep_common: bool = False)
         return stored_graph(X, network, table.source).weights
     if network is None:
         raise InputError("A network is needed: call fit(X, network=...).")
-    return join_network(as_graph(network), table, keep_common=keep_common).weights
+    graph = as_graph(network)
+    if graph.ids is None:
+        graph = replace(graph, ids=_default_index_as_ids(network, table))
+    return join_network(graph, table, keep_common=keep_common).weights
 
 
 class AlignedNetwork:
