@@ -216,7 +216,7 @@ def _chunks(counts: NDArray) -> Iterator[tuple[NDArray, int]]:
     bounds = np.concatenate([[0], np.cumsum(counts)])
     for start in range(0, bounds[-1], _CHUNK):
         low = np.searchsorted(bounds, start, side="right") - 1
-        high = min(np.searchsorted(bounds, start + _CHUNK), len(counts))
+        high = np.searchsorted(bounds[:-1], start + _CHUNK)
         lengths = np.diff(bounds[low : high + 1].clip(start, start + _CHUNK))
         yield np.repeat(np.arange(low, high), lengths), start
 

@@ -74,7 +74,7 @@ def cross_validate(
     tol : float
         A fit has converged when no standardised coefficient moves by ``tol * sd(y)`` in a sweep.
     early_stop : bool
-        End a path once its held-out error has risen well past its minimum. False fits every λ.
+        When n <= p, end a path once it plainly overfits. False fits every λ.
     random_state : int, Generator or None
         Deals the rows into folds when `folds` is a number.
 
@@ -102,10 +102,11 @@ def cross_validate(
     grid = _default_grid(data, scaling) if lambdas is None else _checked_grid(lambdas)
     design = fold_design(data, *fold_counts(folds, n, random_state))
     start_path = path_starter(design, n, grid * scaling.factor[-1], tol)
+    may_stop = early_stop and n <= len(data) - 1  # on tall data the error often falls again
 
     def follow(penalty: str) -> tuple[PenalizedFit, bool]:
         path = start_path(penalty)
-        while len(path.errors) < len(grid) and not (early_stop and past_minimum(path.errors, n)):
+        while len(path.errors) < len(grid) and not (may_stop and _overfitted(path, n)):
             path.advance()
         return _original_scale(path, grid, scaling), path.stalled
 
@@ -131,9 +132,14 @@ def lambda_grid(X: ArrayLike, y: ArrayLike) -> NDArray:
     return _default_grid(*standardize(X, y))
 
 
-def past_minimum(errors: Sequence[float], n: int) -> bool:
-    """Whether held-out errors on n rows have risen too far for a lower one to be likely."""
-    return len(errors) > 10 and min(errors[-10:]) > 1.15 * min(errors)
+def _overfitted(path: Path, n: int) -> bool:
+    """Whether a lower held-out error further down the path is out of the question in practice.
+
+    A rise alone is not enough: small samples give rough curves, and with correlated columns the
+    error can rise and fall again while the model still underfits.
+    """
+    best, margin = min(path.errors, default=0), max(0.15, 4 / n**0.5)
+    return path.training_error < 0.4 * best and min(path.errors[-10:]) > (1 + margin) * best
 
 
 def _default_grid(data: NDArray, scaling: Scaling) -> NDArray:
@@ -144,7 +150,7 @@ def _default_grid(data: NDArray, scaling: Scaling) -> NDArray:
 
 def _checked_grid(lambdas: ArrayLike) -> NDArray:
     grid = np.asarray(lambdas, float)
-    if grid.ndim > 1 or grid.size == 0 or not np.all(np.isfinite(grid) & (grid >= 0)):
+    if grid.ndim != 1 or grid.size == 0 or not np.all(np.isfinite(grid) & (grid >= 0)):
         raise ValueError("lambdas must be a non-empty list of finite, non-negative numbers.")
     return np.unique(grid)[::-1]
 

@@ -43,11 +43,11 @@ def standardize(X: ArrayLike, y: ArrayLike) -> tuple[NDArray, Scaling]:
 
 
 def fold_design(data: NDArray, train_counts: NDArray, test_counts: NDArray) -> kernels.Design:
-    """Standardise anew in each fold. The fit to all rows is appended as a last, untested fold."""
+    """Standardise anew in each fold. A last fold is added that trains and tests on all rows."""
     n_folds, n = train_counts.shape
     train, test = padded_zeros((2, n_folds + 1, n), float)
     train[:-1, :n] = train_counts / train_counts.sum(axis=1, keepdims=True)
-    train[-1, :n] = 1 / n
+    train[-1, :n] = test[-1, :n] = 1 / n
     test[:-1, :n] = test_counts / test_counts.sum()
     center, factor = np.empty((2, len(train), len(data)))
     kernels.fold_moments(data, train, center, factor)

@@ -27,7 +27,7 @@ _OPTIONS: dict = {
     "_nrt": False,  # no reference counting on each row taken from a matrix
 }
 kernel = njit(cache=True, nogil=True, **_OPTIONS)
-helper = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+helper = njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
 
 
 class Design(NamedTuple):
@@ -35,7 +35,7 @@ class Design(NamedTuple):
 
     data: NDArray
     train: NDArray  # folds x n weights, summing to 1 in each fold
-    test: NDArray  # folds x n weights, summing to 1 over all folds
+    test: NDArray  # folds x n weights, summing to 1 over all folds but the last
     center: NDArray
     factor: NDArray
 
@@ -67,7 +67,7 @@ class Fits(NamedTuple):
     waiting: NDArray  # strong columns in order, ended by -1
     residual: NDArray  # on all rows
     weighted: NDArray  # residual times training weights
-    errors: NDArray  # by step: the fold's share of the pooled held-out error
+    errors: NDArray  # by step: the fold's share of the pooled test error
 
 
 @helper

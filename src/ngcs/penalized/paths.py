@@ -37,6 +37,7 @@ class Path(ABC):
         self.design = design
         self.errors: list[float] = []  # pooled held-out error at each λ finished in all folds
         self.betas = np.zeros((len(lambdas), len(design.data) - 1), real)  # the fit to all rows
+        self.training_error = np.inf  # of that fit at the last of those λ, where it is tracked
         self.stalled = False
 
     @abstractmethod
@@ -74,7 +75,8 @@ class WidePath(Path):
         kernels.multiply(design.data, fits.weighted, fits.unchecked.nonzero()[0], self.products)
         kernels.check_rest(design, problem, fits, self.products, self.betas)
         if min(fits.step.tolist()) > len(self.errors):
-            self.errors.append(sum(fits.errors[:, len(self.errors)].tolist()))
+            *held_out, self.training_error = fits.errors[:, len(self.errors)].tolist()
+            self.errors.append(sum(held_out))
             self.stalled = any(fits.stalled.tolist())
 
 
@@ -96,7 +98,7 @@ class TallPath(Path):
         step, state = len(self.errors), (self.gradients, self.fold_betas, self.tiers, self.order)
         self.stalled |= not kernels.step_on_gram(self.problem, step, self.grams, *state)
         self.betas[step] = self.fold_betas[-1, : self.betas.shape[1]]
-        self.errors.append(kernels.held_out_error(self.test_grams, self.fold_betas))
+        self.errors.append(kernels.held_out_error(self.test_grams, self.fold_betas[:-1]))
 
 
 def path_starter(design: Design, n: int, lambdas: NDArray, tol: float) -> Callable[[str], Path]:
@@ -122,7 +124,9 @@ def _fold_grams(design: Design) -> NDArray:
             moments = weight * whole - _gram(data, weight - train, 0) - np.outer(center, center)
         else:
             moments = _gram(data, train, center[:, None])
-        grams[:, f, :, :width] = moments, _gram(data, test, center[:, None])
+        grams[0, f, :, :width] = moments
+        if f < len(design.train) - 1:
+            grams[1, f, :, :width] = _gram(data, test, center[:, None])
         grams[:, f, :, :width] *= np.outer(factor, factor)
     return grams
 

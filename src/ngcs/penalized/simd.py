@@ -6,25 +6,31 @@ spend most of their time on overlap checks and leftover entries. These have neit
 """
 
 from itertools import product
+from math import prod
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
+
+from ngcs.limits import require_memory
+from ngcs.simd import aligned_zeros
 
 _LINE = 64  # bytes
 _FLAGS = ("reassoc", "contract")
+# Numba's annotations count the typing context, which callers do not pass, as an argument.
+intrinsic: Any = extending.intrinsic
 
 
 def padded_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray:
     """Zeros whose last axis is lengthened so that each row starts and ends on a cache line."""
-    itemsize = np.dtype(dtype).itemsize
-    shape = (*shape[:-1], shape[-1] + -shape[-1] % (_LINE // itemsize))
-    memory = np.zeros(itemsize * np.prod(shape) + _LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % _LINE)
+    itemsize, n_rows = np.dtype(dtype).itemsize, prod(shape[:-1])
+    length = shape[-1] + -shape[-1] % (_LINE // itemsize)
+    if (n_bytes := n_rows * length * itemsize) > 2**26:  # small blocks are not worth the query
+        require_memory(n_bytes, "Penalised regression")
+    return aligned_zeros(n_rows, length, dtype).reshape(*shape[:-1], length)
 
 
 def padded_copy(array: NDArray, shape: tuple[int, ...], dtype: DTypeLike | None = None) -> NDArray:

@@ -1,0 +1,186 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from ngcs.penalized import PENALTIES, cross_validate, fold_labels
+
+SHAPES = [(90, 25), (53, 141)]  # one for each way of keeping gradients
+TIGHT = {"tol": 1e-11, "early_stop": False}
+DERIVATIVES = {
+    "lasso": lambda b, lam: lam + 0 * b,
+    "mcp": lambda b, lam: np.maximum(lam - b / 3, 0),
+    "scad": lambda b, lam: np.where(b <= lam, lam, np.maximum(3.7 * lam - b, 0) / 2.7),
+}
+
+
+def problem(n, p, seed=0, shared=0.7):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, p)) + shared * rng.normal(size=(n, 1))
+    y = 5 + X[:, :4] @ [2, -1, 1, -0.5] + rng.normal(size=n)
+    return X * rng.uniform(0.1, 10, p) + rng.normal(size=p), y
+
+
+@pytest.mark.parametrize(("tol", "slack"), [(1e-4, 2e-3), (1e-11, 1e-9)])
+@pytest.mark.parametrize("shared", [0, 3])
+@pytest.mark.parametrize("shape", [*SHAPES, (150, 700), (20, 20), (30, 4)])
+def test_every_fit_on_the_path_is_stationary(shape, shared, tol, slack):
+    X, y = problem(*shape, shared=shared)
+    for penalty, fit in cross_validate(X, y, folds=3, tol=tol, early_stop=False).items():
+        residuals = y - fit.intercept_path[:, None] - fit.coef_path @ X.T
+        gradient = residuals @ ((X - X.mean(0)) / X.std(0)) / len(y)
+        beta = fit.coef_path * X.std(0)
+        pull = DERIVATIVES[penalty](abs(beta), fit.lambdas[:, None])
+        violation = np.where(beta == 0, abs(gradient) - pull, abs(gradient - pull * np.sign(beta)))
+        assert violation.max() < slack * y.std()
+        assert abs(residuals.mean(axis=1)).max() < 1e-9
+        assert not beta[0].any()
+        assert beta[1].any()
+
+
+@pytest.mark.parametrize("outlier", [0, 1e7])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_cv_errors_are_those_of_separate_fits_to_the_training_rows(shape, outlier):
+    X, y = problem(*shape)
+    n = len(y)
+    X[:, 5] = np.arange(n) == n - 1  # constant in two training sets
+    X[0, 0] += outlier  # all of this column's variance, and in neither part of the last split
+    splits = [
+        (np.arange(n - 10), np.arange(n - 10, n)),
+        (np.r_[0, 12:n, 12:20], np.arange(1, 12)),  # repeated rows, as in a bootstrap
+        (np.arange(1, 35), np.arange(35, 45)),
+    ]
+    grid = np.geomspace(2, 0.2, 15)
+    for penalty, fit in cross_validate(X, y, folds=splits, lambdas=grid, **TIGHT).items():
+        residuals = []
+        for train, test in splits:
+            part = cross_validate(X[train], y[train], penalty, lambdas=grid, **TIGHT)[penalty]
+            residuals.append(y[test, None] - X[test] @ part.coef_path.T - part.intercept_path)
+        assert_allclose(fit.cv_errors, np.mean(np.vstack(residuals) ** 2, axis=0), rtol=1e-6)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_units_row_order_and_constant_columns_change_nothing(shape):
+    X, y = problem(*shape)
+    rng, folds = np.random.default_rng(1), fold_labels(len(y), 5)
+    rows, units = rng.permutation(len(y)), 10.0 ** rng.integers(-170, 170, X.shape[1])
+    constants = np.c_[np.full(len(y), 0.1), np.resize([0.3, 0.1 + 0.2], len(y))]
+    moved = np.c_[(X + 100) * units, constants][rows]
+    others = cross_validate(moved, -1e6 * y[rows], folds=folds[rows])
+    for penalty, fit in cross_validate(X, y, folds=folds).items():
+        other = others[penalty]
+        assert other.lambda_ == pytest.approx(1e6 * fit.lambda_)
+        assert_allclose(other.coef[:-2] * units / -1e6, fit.coef, atol=1e-3)
+        assert not other.coef[-2:].any()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_penalties_fitted_together_equal_those_fitted_alone(shape):
+    X, y = problem(*shape)
+    X, before = X.astype(np.float32), y.copy()
+    together = cross_validate(X, y)
+    assert tuple(together) == PENALTIES
+    for penalty, fit in together.items():
+        alone = cross_validate(np.asfortranarray(X, float), y, [penalty])[penalty]
+        assert_array_equal(alone.coef_path, fit.coef_path)
+    assert_array_equal(y, before)
+
+
+def test_early_stop_cuts_the_path_short_and_keeps_the_choice():
+    visited = []
+    for seed in range(25):
+        X, y = problem(100, 200, seed, shared=seed % 3)
+        y += np.random.default_rng(seed).normal(0, seed % 5, 100)
+        whole = cross_validate(X, y, early_stop=False)
+        for penalty, fit in cross_validate(X, y).items():
+            assert_array_equal(fit.coef, whole[penalty].coef)
+            assert len(whole[penalty].lambdas) == 100
+            visited.append(len(fit.lambdas))
+    assert np.mean(np.less(visited, 100)) > 0.25
+
+
+def test_early_stop_waits_for_an_error_that_rises_and_falls_again():
+    late_falls = 0
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        X = np.cumsum(rng.normal(size=(30, 40)), axis=1) + 4 * rng.normal(size=(30, 1))
+        y = X[:, :10] @ np.resize([1, -1], 10) + rng.normal(size=30)
+        whole = cross_validate(X, y, early_stop=False)
+        for penalty, fit in cross_validate(X, y).items():
+            assert fit.lambda_ == whole[penalty].lambda_
+            errors = whole[penalty].cv_errors
+            late_falls += any(
+                errors[k - 10 : k].min() > 1.15 * errors[:k].min()
+                for k in range(10, errors.argmin())
+            )
+    assert late_falls, "these problems no longer tempt a plain rule to stop too soon"
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_nothing_to_explain_gives_the_mean(shape):
+    X, y = problem(*shape)
+    for columns, response in [(X, np.full(len(y), 0.1)), (np.ones(shape), y)]:
+        for fit in cross_validate(columns, response).values():
+            assert not fit.coef.any()
+            assert_allclose(fit.predict(columns), response.mean())
+
+
+def test_zero_lambda_is_least_squares():
+    X, y = problem(80, 6)
+    expected = np.linalg.lstsq(np.c_[np.ones(80), X], y)[0]
+    for fit in cross_validate(X, y, lambdas=[0], **TIGHT).values():
+        assert_allclose(np.r_[fit.intercept, fit.coef], expected, atol=1e-8)
+
+
+def test_failure_to_converge_is_announced():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, 30))
+    with pytest.warns(RuntimeWarning, match="lasso did not converge"):
+        cross_validate(np.c_[x, x + 1e-4 * y], y, "lasso", lambdas=[0], tol=1e-9)
+
+
+X, Y = problem(12, 4)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"X": np.where(np.arange(4) == 2, np.nan, X)}, "Column 2 of X holds NaN"),
+        ({"y": np.r_[np.inf, Y[1:]]}, "y holds NaN or infinity"),
+        ({"y": Y[1:]}, "one value per row"),
+        ({"X": X[:, :0]}, "non-empty"),
+        ({"X": X.astype(str)}, "real numbers"),
+        ({"X": X + 1j}, "real numbers"),
+        ({"X": sparse.csr_array(X)}, "dense"),
+        ({"X": np.broadcast_to(1.0, (12, 10**11))}, "GB of memory"),
+        ({"penalties": ["ridge"]}, "penalty must be one of"),
+        ({"tol": 0}, "tol"),
+        ({"lambdas": [1, -1]}, "non-negative"),
+        ({"lambdas": []}, "non-empty"),
+        ({"lambdas": 100}, "list"),
+        ({"folds": 1}, "from 2 to"),
+        ({"folds": 13}, "from 2 to"),
+        ({"folds": 2.5}, "folds must be a count"),
+        ({"folds": [0, 1] * 5}, "folds must be a count"),
+        ({"folds": [([0, 1], [99])]}, "folds must be a count"),
+        ({"folds": [0] * 12}, "at least one training row"),
+    ],
+)
+def test_bad_input_is_refused(change, message):
+    with pytest.raises(ValueError, match=message):
+        cross_validate(**{"X": X, "y": Y} | change)
+
+
+def test_a_new_process_neither_compiles_nor_imports_scikit_learn():
+    cross_validate(np.eye(12), Y)
+    script = """
+import sys, numpy as np
+from ngcs.penalized import cross_validate, kernels
+cross_validate(np.eye(12), np.arange(12))
+stats = kernels.solve_strong_sets.stats
+assert stats.cache_hits and not stats.cache_misses and "sklearn" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
