@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse, special
 
 from ngcs.calibrated import kernels
-from ngcs.calibrated.nuisance import Strata
+from ngcs.calibrated.nuisance import Strata, logarithm
 from ngcs.calibrated.statistics import Statistics
 from ngcs.covariates import Matrix, dense_columns, require_finite
 from ngcs.parallel import parallel_map, spans
@@ -61,17 +61,12 @@ def dense_scores(X: Matrix, columns: np.ndarray, strata: Strata) -> tuple[np.nda
     """The columns as they are tested, one a row, and the last four fields of `Observed`."""
     adjacent = np.all(np.diff(columns) == 1)
     values = dense_columns(X, slice(columns[0], columns[-1] + 1) if adjacent else columns)
-    by_column = np.array(values.T, order="C")
-    starts = np.arange(len(columns) + 1) * len(values)
-    order = np.argsort(by_column).ravel()
-    scores, moments = _normal_scores(starts, by_column.ravel(), order, len(values))
-    scores = scores.reshape(by_column.shape)
-    if not strata.adjusts:
-        return scores, moments
-    # Additive effects are removed best from the values and multiplicative ones from their ranks.
-    (plain, plain_moments), (ranked, moments) = (_residuals(v, strata) for v in (values, scores.T))
-    better = ~(moments[0] < plain_moments[0] - _ROUNDING)
-    return np.where(better[:, None], plain, ranked), np.where(better, plain_moments, moments)
+    if strata.adjusts:
+        return _adjusted(values, strata)
+    values = np.array(values.T, order="C")
+    starts = np.arange(len(columns) + 1) * X.shape[0]
+    scores, moments = _normal_scores(starts, values.ravel(), np.argsort(values).ravel(), X.shape[0])
+    return scores.reshape(values.shape), moments
 
 
 def as_block(scores: np.ndarray) -> np.ndarray:
@@ -107,22 +102,28 @@ def _running_scores(n_rows: int) -> np.ndarray:
     return running
 
 
-def _residuals(values: np.ndarray, strata: Strata) -> tuple[np.ndarray, np.ndarray]:
-    """Standardised residuals and their moments; the first is the share of the spread left."""
+def _adjusted(values: np.ndarray, strata: Strata) -> tuple[np.ndarray, np.ndarray]:
+    """Residuals of the values or of their logs, whichever is likelier (Box and Cox).
+
+    Ranks would bend effects that are additive on one of these scales, and so leave some behind.
+    """
     with np.errstate(all="ignore"):
-        values = np.subtract(values, values[0], dtype=np.float64)
         size = np.abs(values).max(axis=0)
-        values /= np.where(size > 0, size, 1)
-        values = strata.centre(values / np.where(size > 0, values.std(axis=0), 1))
-        strata.detrend(values)
-        spread = np.sqrt(np.mean(values * values, axis=0))
-        explained = spread < _ROUNDING
-        values /= np.where(explained, np.inf, spread)
-        squares = values * values
+        values = values / np.where(size > 0, size, 1)
+        logs, logged = logarithm(values)
+        plain, of_logs = strata.residuals(values), strata.residuals(logs)
+        spreads = plain.std(axis=0), of_logs.std(axis=0)
+        use_logs = logged & (spreads[1] * np.exp(logs.mean(axis=0)) < 0.999 * spreads[0])
+        spread = np.where(use_logs, spreads[1], spreads[0])
+        explained = spread < _ROUNDING * np.where(use_logs, logs.std(axis=0), values.std(axis=0))
+        varies = np.ptp(values, axis=0) != 0
+        usable = varies & ~explained
+        scores = np.where(use_logs, of_logs, plain) / np.where(usable, spread, np.inf)
+        squares = scores * scores
         moments = [
-            np.where(explained & (size > 0), -1, spread),
-            np.mean(squares * values, axis=0),
+            np.where(usable, spread, -1.0 * varies),
+            np.mean(squares * scores, axis=0),
             np.mean(squares * squares, axis=0),
             np.full(len(size), len(values)),
         ]
-    return values.T.astype(np.float32), np.array(moments)
+    return scores.T.astype(np.float32), np.array(moments)

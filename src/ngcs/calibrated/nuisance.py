@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
 from ngcs.covariates import as_covariates, dense_columns, require_finite
 from ngcs.limits import require_memory
@@ -26,7 +26,7 @@ class Strata:
     def __init__(self, n_rows: int, nuisance: Any = None) -> None:
         self.adjusts = nuisance is not None
         values = _checked(nuisance, n_rows) if self.adjusts else np.empty((n_rows, 0))
-        self.labels = _stratify(values)
+        self.labels = _stratify(_unit_range(values))
         self.sizes = np.bincount(self.labels)
         self.members = sparse.csr_array(
             (np.ones(n_rows, np.float32), (self.labels, np.arange(n_rows))),
@@ -34,7 +34,9 @@ class Strata:
         )
         self.trend = np.empty((n_rows, 0))
         if self.adjusts:
-            axes, lengths, _ = np.linalg.svd(self.centre(_trend_terms(values)), full_matrices=False)
+            axes, lengths, _ = np.linalg.svd(
+                self.residuals(_trend_terms(values)), full_matrices=False
+            )
             self.trend = axes[:, lengths > 1e-7]
             if n_rows - len(self.sizes) - self.trend.shape[1] < _MIN_FREEDOM:
                 raise ValueError(
@@ -46,9 +48,11 @@ class Strata:
         """One row of column means for each stratum."""
         return self.members @ block / self.sizes[:, None]
 
-    def centre(self, block: np.ndarray) -> np.ndarray:
-        """`block` less its strata's means."""
-        return block - self.means(block)[self.labels]
+    def residuals(self, block: np.ndarray) -> np.ndarray:
+        """`block` less its strata's means and the trend."""
+        block = block - self.means(block)[self.labels]
+        self.detrend(block)
+        return block
 
     def detrend(self, block: np.ndarray) -> None:
         """Remove the trend from a centred block, in place."""
@@ -71,7 +75,7 @@ class Strata:
 
 
 def _checked(nuisance: Any, n_rows: int) -> np.ndarray:
-    """The nuisance columns that vary, each mapped onto [0, 1]."""
+    """The nuisance columns that vary."""
     if np.ndim(nuisance) == 1:
         nuisance = np.reshape(nuisance, (-1, 1))
     nuisance = as_covariates(nuisance, "nuisance")
@@ -80,7 +84,10 @@ def _checked(nuisance: Any, n_rows: int) -> np.ndarray:
     require_memory(48 * n_rows * nuisance.shape[1], "Adjusting for the nuisance covariates")
     values = dense_columns(nuisance, slice(None))
     require_finite(values, range(values.shape[1]), "nuisance")
-    values = values[:, np.ptp(values, axis=0) > 0]
+    return values[:, np.ptp(values, axis=0) > 0]
+
+
+def _unit_range(values: np.ndarray) -> np.ndarray:
     return (values - values.min(axis=0)) / np.ptp(values, axis=0)
 
 
@@ -88,22 +95,25 @@ def _is_indicator(values: np.ndarray) -> np.ndarray:
     return np.all((values == 0) | (values == 1), axis=0)
 
 
+def logarithm(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Logs of the non-negative columns, zeros lifted as in log(1 + count), and which these are."""
+    lowest = values.min(axis=0)
+    lift = np.where(lowest == 0, np.where(values > 0, values, np.inf).min(axis=0), 0)
+    logged = (lowest >= 0) & np.isfinite(lift)
+    return np.log(values + lift, where=logged, out=values.copy()), logged
+
+
 def _trend_terms(values: np.ndarray) -> np.ndarray:
-    """The columns, then bends and interactions of the numeric ones as far as the rows allow."""
+    """The columns, then logs, interactions and bends of the numeric ones, as the rows allow."""
+    values, logs = _unit_range(values), _unit_range(logarithm(values)[0])
     indicator = _is_indicator(values)
-    numeric = values[:, ~indicator]
+    numeric, logs = values[:, ~indicator], logs[:, ~indicator]
     n_rows, n_numeric = numeric.shape
-    # Effects on ranks are close to additive in the nuisance's own normal scores.
-    scores = np.empty_like(numeric)
-    for k, column in enumerate(numeric.T):
-        ordered = np.sort(column)
-        doubled_rank = sum(np.searchsorted(ordered, column, side) for side in ("left", "right"))
-        scores[:, k] = special.ndtri(doubled_rank / (2 * n_rows))
-    partners = np.hstack([scores, values[:, indicator]])
+    partners = np.hstack([logs, values[:, indicator]])
     pairs = np.triu_indices(n_numeric, m=partners.shape[1])
     terms, room = [values], min(n_rows // 5, _MAX_EXTRA_TERMS)
     if (room := room - n_numeric) >= 0:
-        terms.append(scores)
+        terms.append(logs)
     if (room := room - len(pairs[0])) >= 0:
         terms.append(partners[:, pairs[0]] * partners[:, pairs[1]])
     if room >= len(_KNOTS) * n_numeric:

@@ -35,8 +35,7 @@ class Statistics:
             laplacian.data.astype(np.float32),
             diagonal.astype(np.float32),
         )
-        embedding = strata.centre(embedding)
-        strata.detrend(embedding)
+        embedding = strata.residuals(embedding)
         self._directions = np.ascontiguousarray(embedding.T, dtype=np.float32)
 
         # The null mean and spread of each sum, as a function of the column's variance by stratum.
