@@ -1,21 +1,29 @@
 """NG-Clu: cluster subjects, with or without a network, on the selected covariates."""
 
+import warnings
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy import sparse, special
 
-from ngcs.covariates import as_covariates, dense_columns
-from ngcs.selection import Selection
+from ngcs.components import principal_components, selected_columns, stack
+from ngcs.covariates import Matrix
+from ngcs.network import as_adjacency
+from ngcs.selection import EmptySelectionWarning, Selection
+
+_MAX_RANK = 50
+_MAX_STEPS = 30
+# k-means only needs a start, which this many rows give as well as a million.
+_KMEANS_ROWS = 20_000
 
 
-def spectral_kmeans(X: np.ndarray, n_clusters: int, rank: int, random_state: Any = 0) -> np.ndarray:
+def spectral_kmeans(
+    X: Matrix, n_clusters: int, rank: int, random_state: Any = 0, *, standardize: bool = False
+) -> np.ndarray:
     """k-means on UΛ of the rank-`rank` singular value decomposition of `X`."""
-    from sklearn.cluster import KMeans
-
-    from ngcs.components import leading_axes
-
-    scores = X @ leading_axes(X, rank)[1]
-    return KMeans(n_clusters, n_init=10, random_state=random_state).fit_predict(scores)
+    parts = principal_components(X, rank, centre=standardize, standardize=standardize)
+    return _kmeans(parts.scores, n_clusters, np.random.default_rng(random_state))
 
 
 def cluster_subjects(
@@ -27,7 +35,112 @@ def cluster_subjects(
     X_unlinked: Any = None,
     random_state: Any = 0,
 ) -> np.ndarray:
-    """Labels of Study 1's rows, then Study 2's."""
-    studies = [X_linked] if X_unlinked is None else [X_linked, X_unlinked]
-    X = np.vstack([dense_columns(as_covariates(study), selection.support) for study in studies])
-    return spectral_kmeans(X, n_clusters, selection.n_components, random_state)
+    """Labels of Study 1's rows, then Study 2's, numbered from the largest cluster.
+
+    After the paper's selection this is its k-means on the leading K̂ components. Otherwise one
+    mixture model is fitted to both studies' covariates and Study 1's edges. With no column
+    selected, the edges alone cluster Study 1, and Study 2 joins the largest cluster.
+    """
+    studies = {"X": X_linked} if X_unlinked is None else {"X": X_linked, "X_unlinked": X_unlinked}
+    X = stack(selected_columns(studies, selection.support))
+    n_linked = len(selection.embedding)
+    if not isinstance(n_clusters, Integral) or not 1 <= int(n_clusters) <= n_linked:
+        raise ValueError(
+            f"n_clusters must be a whole number from 1 to the number of nodes ({n_linked}), "
+            f"not {n_clusters!r}."
+        )
+    if not selection.support.any():
+        warnings.warn(
+            "No covariate was selected, so the network alone clusters its subjects, and those "
+            "without a network all join the largest cluster.",
+            EmptySelectionWarning,
+            stacklevel=2,
+        )
+    if selection.method == "paper" and selection.support.any():
+        labels = spectral_kmeans(
+            X, n_clusters, selection.n_components, random_state, standardize=selection.standardized
+        )
+    else:
+        # With fewer than ten rows a dimension, the mixture would fit noise.
+        rank = max(n_clusters, min(_MAX_RANK, X.shape[0] // 10))
+        scores = principal_components(X, rank, standardize=True).scores
+        adjacency = as_adjacency(network)
+        adjacency /= adjacency.data.mean()
+        rng = np.random.default_rng(random_state)
+        fits = [
+            _fit_mixture(scores, adjacency, _kmeans(points, n_clusters, rng), n_clusters)
+            for points in _views(scores[:n_linked], adjacency, selection.embedding, n_clusters)
+        ]
+        labels = max(fits, key=lambda fit: fit[0])[1]
+    by_size = np.argsort(-np.bincount(labels, minlength=n_clusters), kind="stable")
+    return np.argsort(by_size)[labels]
+
+
+def _kmeans(points: np.ndarray, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
+    # Imported here because it takes a second, which selection alone need not pay.
+    from sklearn.cluster import KMeans
+
+    if points.shape[1] == 0:
+        return np.zeros(len(points), dtype=int)
+    sample = (
+        rng.choice(points, _KMEANS_ROWS, replace=False) if len(points) > _KMEANS_ROWS else points
+    )
+    model = KMeans(n_clusters, n_init=10, random_state=rng.integers(2**31))
+    return model.fit(sample).predict(points)
+
+
+def _views(
+    scores: np.ndarray, adjacency: sparse.csr_array, embedding: np.ndarray, n_clusters: int
+) -> list[np.ndarray]:
+    """Study 1 as its edges, its covariates and both show it: three starts for the mixture."""
+    degrees = adjacency.sum(axis=1)[:, None]
+    smoothed = scores
+    # An even number of steps also brings together groups that link to each other, not within.
+    for _ in range(4):
+        smoothed = (adjacency @ smoothed + 0.5 * smoothed) / (degrees + 0.5)
+    views = [embedding[:, :n_clusters], scores[:, :n_clusters], smoothed]
+    for k in (0, 2):
+        views[k] = views[k] / (np.linalg.norm(views[k], axis=1, keepdims=True) + 1e-12)
+    return [view for view in views if view.size]
+
+
+def _fit_mixture(
+    scores: np.ndarray, adjacency: sparse.csr_array, start: np.ndarray, n_clusters: int
+) -> tuple[float, np.ndarray]:
+    """Variational EM for Gaussian scores and a degree-corrected block model on the same labels.
+
+    Returns the lower bound on the log likelihood, and the labels.
+    """
+    n_linked = len(start)
+    degrees = adjacency.sum(axis=1)
+    whitened = (scores - scores.mean(axis=0)) / scores.std(axis=0)
+    membership = np.full((len(scores), n_clusters), 1 / n_clusters)
+    membership[:n_linked] = 0.9 * np.eye(n_clusters)[start] + 0.1 / n_clusters
+    for _ in range(_MAX_STEPS):
+        sizes = membership.sum(axis=0) + 1e-9
+        centres = membership.T @ whitened / sizes[:, None]
+        # The scores have identity covariance, so this is what is left within clusters.
+        within = 1.001 * np.eye(scores.shape[1]) - (centres.T * sizes) @ centres / len(scores)
+        directions = np.linalg.solve(within, centres.T)
+        log_odds = whitened @ directions - 0.5 * np.sum(centres.T * directions, axis=0)
+        log_odds += np.log(sizes / len(scores))
+
+        linked = membership[:n_linked]
+        neighbours, volumes = adjacency @ linked, degrees @ linked
+        links, expected = linked.T @ neighbours, np.outer(volumes, volumes) / degrees.sum()
+        affinity = (links + 1) / (expected + 1)
+        log_odds[:n_linked] += neighbours @ np.log(affinity)
+        log_odds[:n_linked] -= np.outer(degrees, affinity @ volumes / degrees.sum())
+
+        updated = special.softmax(log_odds, axis=1)
+        if np.abs(updated - membership).mean() < 1e-3 / n_clusters:
+            break
+        # Half steps keep neighbours from swapping labels back and forth.
+        membership = (membership + updated) / 2
+    bound = (
+        0.5 * np.sum(links * np.log(affinity))
+        - 0.5 * len(scores) * np.linalg.slogdet(within)[1]
+        + sizes @ np.log(sizes)
+        + special.entr(membership).sum()
+    )
+    return bound, updated.argmax(axis=1)

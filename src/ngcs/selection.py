@@ -20,6 +20,10 @@ METHODS = ("calibrated", "paper")
 MATRICES = ("adjacency", "laplacian")
 
 
+class EmptySelectionWarning(UserWarning):
+    """No covariate was selected, so clustering or prediction had none to use."""
+
+
 @dataclass(frozen=True)
 class Selection:
     """The outcome for each column, and what was read off the network.
@@ -44,6 +48,8 @@ class Selection:
         Those computed, by magnitude.
     embedding : ndarray of shape (N, K̂)
         The leading eigenvectors.
+    standardized : bool
+        Whether columns were standardised; NG-Clu and NG-Reg do likewise.
     """
 
     method: str
@@ -56,6 +62,7 @@ class Selection:
     n_components: int
     eigenvalues: np.ndarray
     embedding: np.ndarray
+    standardized: bool = True
 
 
 def select_covariates(
@@ -154,6 +161,7 @@ def select_covariates(
         n_components=embedding.shape[1],
         eigenvalues=eigenvalues,
         embedding=embedding,
+        standardized=standardize,
     )
 
 
