@@ -92,16 +92,15 @@ def _kmeans(points: np.ndarray, n_clusters: int, rng: np.random.Generator) -> np
 def _views(
     scores: np.ndarray, adjacency: sparse.csr_array, embedding: np.ndarray, n_clusters: int
 ) -> list[np.ndarray]:
-    """Study 1 as its edges, its covariates and both show it: three starts for the mixture."""
+    """Two starts for the mixture: the covariates averaged over the network, and its spectrum."""
     degrees = adjacency.sum(axis=1)[:, None]
     smoothed = scores
     # An even number of steps also brings together groups that link to each other, not within.
     for _ in range(4):
         smoothed = (adjacency @ smoothed + 0.5 * smoothed) / (degrees + 0.5)
-    views = [embedding[:, :n_clusters], scores[:, :n_clusters], smoothed]
-    for k in (0, 2):
-        views[k] = views[k] / (np.linalg.norm(views[k], axis=1, keepdims=True) + 1e-12)
-    return [view for view in views if view.size]
+    # Directions, not lengths: a node's length mostly reflects its degree.
+    views = [view for view in (smoothed, embedding[:, :n_clusters]) if view.size]
+    return [view / (np.linalg.norm(view, axis=1, keepdims=True) + 1e-12) for view in views]
 
 
 def _fit_mixture(
@@ -109,7 +108,8 @@ def _fit_mixture(
 ) -> tuple[float, np.ndarray]:
     """Variational EM for Gaussian scores and a degree-corrected block model on the same labels.
 
-    Returns the lower bound on the log likelihood, and the labels.
+    Returns how well the labels explain the edges, and the labels. The covariates' likelihood is
+    no guide to the better start: on real data it rewards setting a few outlying rows apart.
     """
     n_linked = len(start)
     degrees = adjacency.sum(axis=1)
@@ -137,10 +137,4 @@ def _fit_mixture(
             break
         # Half steps keep neighbours from swapping labels back and forth.
         membership = (membership + updated) / 2
-    bound = (
-        0.5 * np.sum(links * np.log(affinity))
-        - 0.5 * len(scores) * np.linalg.slogdet(within)[1]
-        + sizes @ np.log(sizes)
-        + special.entr(membership).sum()
-    )
-    return bound, updated.argmax(axis=1)
+    return np.sum(links * np.log(affinity)), updated.argmax(axis=1)
