@@ -62,14 +62,13 @@ experiments:
       N = 1000, p = 1200, s = 50 and mean degree 20. The paper's methods and the oracle are given
       the true K and are cut by HC+.
     grid:
-      model: &models
+      model:
         SBM (K = 2): {model: sbm, K: 2}
         DCSBM (K = 3): {model: dcsbm, K: 3}
         RDPG (K = 4): {model: rdpg, K: 4}
-      signal: [0.08, 0.16, 0.24, 0.36, 0.6]
+      signal: [0.1, 0.18, 0.27, 0.4, 0.7]
     methods: [ngcs_paper, ngcs_laplacian, chi2, oracle, ngcs, moran]
     metrics: [fdp, recall, f1, perfect_ranking, all_kept, n_extra, missed_from_top]
-    block_size: 10
     figure:
       methods: &selectors [ngcs_paper, ngcs_laplacian, chi2, oracle]
       metrics: [fdp, recall, f1]
@@ -100,12 +99,11 @@ experiments:
       N: 500
       degree: 25
       model: [sbm, dcsbm, rdpg]
-      p: [200, 800, 3200]
-      beta: [0.3, 0.5, 0.7]
-      signal_rate: [5, 10, 20, 40, 80, 160, 320]
+      p: [200, 600, 1800]
+      beta: [0.2, 0.4, 0.6, 0.8]
+      signal_rate: [8, 13, 20, 32, 50, 80, 130]
     methods: [ngcs_paper]
     metrics: [perfect_ranking, all_kept, extras_per_log2p, kappa_ratio]
-    block_size: 10
     figure: &phase {kind: phase, x: beta, y: signal_rate, rows: p, overlay: kappa_ratio, metrics: [perfect_ranking]}
     more_figures:
       phase_kept: {<<: *phase, title: 4b. Phase diagram of keeping all of S, metrics: [all_kept]}
@@ -113,9 +111,9 @@ experiments:
         title: 4c. Extra columns against log² p
         caption: HC+ at the strongest signal of the phase diagram. Order log² p would be level lines.
         x: p
-        rows: beta
+        rows: model
         log: x
-        where: {signal_rate: 320}
+        where: {signal_rate: 130}
         metrics: [extras_per_log2p]
 
   oracle_gap:
@@ -128,6 +126,7 @@ experiments:
     grid: {model: [sbm, dcsbm, rdpg], N: [125, 250, 500, 1000, 2000, 4000], degree_rate: 3, p: 400, s: 20, signal_rate: 10}
     methods: [ngcs_paper, oracle, chi2]
     metrics: [missed_from_top]
+    block_size: 50
     figure: {log: x}
 
   thresholds:
@@ -165,7 +164,6 @@ experiments:
     grid: {N: 800, n: 200, signal: 0.45, p: [100, 400, 1000, 2000, 4000]}
     methods: [ngcs_paper, all_columns, chi2, if_pca, true_support, ngcs, moran]
     metrics: [error, error_linked, error_unlinked, clustering_bound]
-    block_size: 10
     figure:
       log: x
       methods: [ngcs_paper, all_columns, chi2, if_pca, true_support]
@@ -187,12 +185,13 @@ experiments:
     title: 7. Regression error against signal strength
     claim: NG-Reg's error is of the order of a regression on n samples and the s true columns.
     caption: >-
-      RDPG with K = 10, N = 800, n = 200, p = 1000, s = 50 and mean degree 40. The error is taken
+      RDPG with K = 10, N = 800, n = 200, p = 1000, s = 50 and mean degree 20. The error is taken
       on Study 1 against the noiseless response, which has variance 1.
     task: regression
-    grid: {model: rdpg, K: 10, N: 800, n: 200, p: 1000, degree: 40, centred: false, signal: [0.4, 0.8, 1.4, 2.4, 4, 8]}
+    grid: {model: rdpg, K: 10, N: 800, n: 200, p: 1000, centred: false, signal: [0.4, 0.8, 1.6, 3.2, 6.4, 12.8]}
     methods: [ngcs_paper, lasso, mcp, scad, all_columns, true_support, mean, ngcs, moran]
     metrics: [rmse, regression_bound]
+    block_size: 50
     figure:
       log: x
       methods: [ngcs_paper, lasso, mcp, scad, all_columns, true_support, mean]
@@ -218,6 +217,7 @@ experiments:
     grid: {K_hat: [1, 2, 4, 6, 8, 10, 15, 20]}
     methods: [ngcs_paper, ngcs_laplacian, chi2, chi2_mad, ngcs, moran]
     metrics: [n_true, n_extra]
+    block_size: 50
     figure:
       methods: &weibo_selectors [ngcs_paper, ngcs_laplacian, chi2, chi2_mad]
     more_figures:
@@ -244,7 +244,6 @@ experiments:
     grid: &weibo_grid {topic: 6, n2: [100, 150, 200, 250, 300, 350, 400, 450, 500]}
     methods: [ngcs_paper, lasso, mcp, scad, mean, ngcs, moran]
     metrics: [rmse, n_selected, n_true]
-    block_size: 10
     slides_layout: true
     reference: config/slides_weibo.csv
     figure:
@@ -268,7 +267,6 @@ experiments:
     grid: *weibo_grid
     methods: *regressions
     metrics: [rmse, n_selected, n_true]
-    block_size: 10
     slides_layout: true
 
   # ---- Our extension. ----
@@ -292,20 +290,20 @@ experiments:
       alpha: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3]
     methods: [ngcs, ngcs_paper, moran]
     metrics: [null_rate, any_selected]
-    block_size: 10
     figure: {x: alpha, rows: graph, log: xy, level: diagonal, metrics: [null_rate]}
 
   real_networks:
     part: extension
     title: G. Power and false discoveries on real networks
     caption: &decoys >-
-      Each replicate mixes 300 real columns with a shuffled copy of each. Power is the share of
+      Each replicate mixes 200 real columns with a shuffled copy of each. Power is the share of
       real columns with p ≤ 0.01, and means little for a test whose decoys pass that level more
-      than 1% of the time. All methods are cut by Benjamini-Hochberg at 0.05, and K̂ = 10.
+      than 1% of the time. All methods are cut by Benjamini-Hochberg at 0.05, and K̂ = 10. The
+      permutation tests stop at 199 shuffles, which is enough for power but limits what they select.
     generator: dataset
-    grid: {dataset: [cora, chameleon, facebook_pages], columns: 300, alpha: 0.01, threshold: bh}
+    grid: {dataset: [cora, chameleon, facebook_pages], columns: 200, alpha: 0.01, threshold: bh}
     methods: [ngcs, ngcs_paper, paper_permuted, moran, moran_permuted]
-    metrics: &decoy_metrics [power, null_rate, fdp, n_true]
+    metrics: &decoy_metrics [power, null_rate, fdp]
     repetitions: 10
     block_size: 5
 
@@ -313,10 +311,10 @@ experiments:
     part: extension
     title: H. Power and false discoveries on the olfactory bulb
     caption: >-
-      As on the other real networks, with 1,000 genes a replicate. Adjusting for sequencing depth
+      As on the other real networks, with 500 genes a replicate. Adjusting for sequencing depth
       removes the genes whose pattern is only that of the depth.
     generator: dataset
-    grid: {dataset: olfactory_bulb, columns: 1000, alpha: 0.01, threshold: bh}
+    grid: {dataset: olfactory_bulb, columns: 500, alpha: 0.01, threshold: bh}
     methods: [ngcs, ngcs_adjusted, ngcs_paper, paper_permuted, moran, moran_permuted]
     metrics: *decoy_metrics
     repetitions: 10
@@ -344,28 +342,30 @@ experiments:
       s: 40
       signal: 0.3
       departure:
-        0. None: {}
-        1. θ ratio 20: {heterogeneity: 20}
-        2. θ ratio 100: {heterogeneity: 100}
-        3. Degree 10: {degree: 10}
-        4. Degree 5: {degree: 5}
-        5. Rewired 20%: {rewired: 0.2}
-        6. Rewired 50%: {rewired: 0.5}
-        7. Disas- sortative: {mixing: 8}
-        8. Correlated columns: {correlation: 0.7}
+        Baseline: {}
+        Hubs, θ ratio 20: {heterogeneity: 20}
+        Hubs, θ ratio 100: {heterogeneity: 100}
+        Degree 10: {degree: 10}
+        Degree 5: {degree: 5}
+        Rewired 20%: {rewired: 0.2}
+        Rewired 50%: {rewired: 0.5}
+        Disassortative: {mixing: 8}
+        Correlated columns: {correlation: 0.7}
     methods: [ngcs, ngcs_paper, ngcs_laplacian, moran, oracle]
     metrics: [missed_from_top, fdp]
+    block_size: 50
 
   nuisance:
     part: extension
     title: K. Counts whose depth follows the communities
     caption: >-
-      Poisson counts with N = 600, p = 400 and s = 40. Without adjustment every column relates to
+      Poisson counts with N = 500, p = 200 and s = 20. Without adjustment every column relates to
       the network through the depth. All methods are cut by Benjamini-Hochberg at 0.05.
     generator: counts
-    grid: {N: 600, p: 400, s: 40, confounding: [0, 0.1, 0.2, 0.5], threshold: bh}
+    grid: {N: 500, p: 200, s: 20, signal: 0.4, confounding: [0, 0.1, 0.3], threshold: bh}
     methods: [ngcs, ngcs_adjusted, ngcs_paper]
     metrics: [recall, fdp]
+    block_size: 50
 
   ablation:
     part: extension

@@ -12,6 +12,10 @@ from ngcs.study.config.fingerprint import file_digest, source_digest
 from ngcs.study.config.parse import ConfigError, read_yaml
 from ngcs.study.config.plan import Plan, as_param
 from ngcs.study.files import read_table
+from ngcs.study.loading import mark_start
+
+if workflow.is_main_process:
+    mark_start()
 
 try:
     for file in workflow.overwrite_configfiles or []:

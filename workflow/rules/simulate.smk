@@ -1,8 +1,6 @@
-"""Networks, then methods: one job per experiment, family of methods and block of replicates.
+"""Networks, then methods: one job per experiment, family of methods and block of replicates."""
 
-A shard's path holds a digest of its settings and code, so a stale one is never asked for.
-"""
-
+# The digest covers a job's settings and code, so a stale shard is never asked for.
 BLOCK = "{experiment}/{family}-{digest}/{first}-{last}"
 
 

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -41,7 +42,7 @@ def write_table(path: str | Path, columns: Sequence[str], rows: Iterable[Row]) -
 def read_table(path: str | Path) -> list[Row]:
     """Read CSV rows, with numbers as floats and blanks as None."""
     with Path(path).open(encoding="utf-8", newline="") as file:
-        return [{key: parse(text) for key, text in row.items()} for row in csv.DictReader(file)]
+        return [{key: _number(text) for key, text in row.items()} for row in csv.DictReader(file)]
 
 
 def parameters_of(table: list[Row]) -> list[str]:
@@ -52,10 +53,7 @@ def parameters_of(table: list[Row]) -> list[str]:
 
 def parse(value: Any) -> Any:
     """A grid value as it is after a round trip through a table."""
-    text = _cell(value)
-    with suppress(ValueError):
-        return float(text)
-    return text or None
+    return _number(_cell(value))
 
 
 def agree(first: dict, second: dict) -> bool:
@@ -64,10 +62,18 @@ def agree(first: dict, second: dict) -> bool:
 
 
 def sort_key(value: Any) -> tuple:
-    """Orders blanks, then numbers, then text."""
+    """Orders blanks, then numbers, then text, with "Degree 5" before "Degree 10"."""
     if isinstance(value, int | float):
-        return (1, value, "")
-    return (0, 0, "") if value is None else (2, 0, str(value))
+        return (1, value)
+    parts = re.split(r"(\d+)", str(value))
+    natural = [int(part) if part.isdecimal() else part for part in parts]
+    return (0,) if value is None else (2, natural, str(value))
+
+
+def _number(text: str) -> float | str | None:
+    with suppress(ValueError):
+        return float(text)
+    return text or None
 
 
 def _cell(value: Any) -> str:

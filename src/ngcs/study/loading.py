@@ -2,11 +2,15 @@
 
 import importlib
 import inspect
+import os
 import sys
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+_STARTED = "NGCS_STUDY_STARTED"
 
 
 def is_builtin(reference: str) -> bool:
@@ -37,3 +41,17 @@ def load(reference: str) -> Callable[..., Any]:
 @cache
 def arguments_of(reference: str) -> dict[str, inspect.Parameter]:
     return dict(inspect.signature(load(reference)).parameters)
+
+
+def mark_start() -> None:
+    """Tell the jobs of this run when their code was fingerprinted."""
+    os.environ[_STARTED] = str(time.time())
+
+
+def refuse_edited_source() -> None:
+    """Keep code that was edited in mid-run from writing under the old code's digest."""
+    started = float(os.environ.get(_STARTED, "inf"))
+    for name, module in list(sys.modules.items()):
+        file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
+        if name[:2] != "__" and file.is_file() and started < file.stat().st_mtime <= time.time():
+            sys.exit(f"{file} was edited during this run. Run the same command again.")

@@ -27,7 +27,8 @@ def write_replicates(shards: dict[str, list[str]], grid: list[str], path: str) -
 
 def write_diagnostics(shards: list[str], timing: str, failures: str) -> float:
     """Write CPU time per call and the failed calls; return the CPU seconds of all replicates."""
-    seconds, failed, total = defaultdict(list), [], 0.0
+    seconds: dict[tuple, list[float]] = defaultdict(list)
+    failed, total = [], 0.0
     for shard in read_shards(shards):
         failed += shard["failures"]
         total += shard["cpu_seconds"]

@@ -1,14 +1,13 @@
 """One offline page of every figure and table."""
 
 import base64
-import re
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
 from ngcs.study import CHAPTERS
-from ngcs.study.files import Row, parameters_of, read_table, write_text
+from ngcs.study.files import Row, parameters_of, read_table, sort_key, write_text
 from ngcs.study.slides import layout, read_published
 
 TEMPLATE = Path(__file__).with_name("report.html.j2")
@@ -19,7 +18,9 @@ def write_report(contents: dict[str, Any], manifest: dict[str, Any], path: str) 
     config = manifest["config"]
     results = Path(config["results_dir"])
     chapters: dict[str, list] = {part: [] for part in CHAPTERS}
-    for name, figure in sorted(contents["figures"].items(), key=lambda item: _natural(item[1])):
+    for name, figure in sorted(
+        contents["figures"].items(), key=lambda item: sort_key(item[1]["title"])
+    ):
         source = figure["experiment"]
         experiment = config["experiments"][source]
         image, table = Path(config["figures_dir"], f"{name}.png"), results / f"tables/{source}.csv"
@@ -42,11 +43,6 @@ def write_report(contents: dict[str, Any], manifest: dict[str, Any], path: str) 
         failures=read_table(results / "failures.csv"),
     )
     write_text(path, page)
-
-
-def _natural(figure: dict[str, Any]) -> list:
-    """Sorts "2." before "10."."""
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", figure["title"])]
 
 
 def _wide(rows: list[Row]) -> dict[str, Any]:

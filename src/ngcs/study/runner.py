@@ -6,7 +6,6 @@ each list their variants: the `settings` to call them with, and the table `colum
 
 import copy
 import hashlib
-import inspect
 import json
 import pickle
 import random
@@ -25,7 +24,7 @@ import numpy as np
 from ngcs.study.answers import as_result
 from ngcs.study.data import Data, Population, Result
 from ngcs.study.files import agree, atomic, write_text
-from ngcs.study.loading import arguments_of, is_builtin, load
+from ngcs.study.loading import arguments_of, is_builtin, load, refuse_edited_source
 from ngcs.study.methods.estimator import fit_estimator
 from ngcs.study.sharing import charged_time
 
@@ -56,6 +55,7 @@ def write_networks(job: Job, replicates: range, path: str) -> None:
     with _brief_warnings(job), atomic(path) as scratch, scratch.open("wb") as file:
         for replicate in replicates:
             pickle.dump(draw_networks(job, replicate), file)
+        refuse_edited_source()
 
 
 def draw_data(job: Job, scenario: dict, replicate: int, populations: Populations) -> Data:
@@ -77,9 +77,9 @@ def apply_method(job: Job, method: dict, variant: dict, data: Data, replicate: i
     seed = seed_for(job, "method", replicate)
     use, settings = method["use"], variant["settings"]
     own = data if is_builtin(use) else copy.deepcopy(data)
-    if inspect.isclass(load(use)):
+    if isinstance(estimator := load(use), type):
         _reset_global_generators(seed)
-        answer = fit_estimator(load(use), settings, own, job["task"], seed)
+        answer = fit_estimator(estimator, settings, own, job["task"], seed)
     else:
         answer = _call(use, seed, own, **settings)
     result = as_result(answer, data)
@@ -117,7 +117,7 @@ def run_block(job: Job, replicates: Iterable[int], networks: Iterable[Population
             data = draw_data(job, scenario, replicate, populations)
             for method, variant in method_variants(job, scenario):
                 columns = scenario["columns"] | variant["columns"]
-                values = [({}, "failed", 0.0)]
+                values: list[tuple[dict, str, float]] = [({}, "failed", 0.0)]
                 try:
                     before = charged_time()
                     result = apply_method(job, method, variant, data, replicate)
@@ -145,6 +145,7 @@ def write_shard(job: Job, replicates: range, networks: str | None, path: str) ->
     stored = _read_networks(networks, len(replicates)) if networks else ({} for _ in replicates)
     with _brief_warnings(job):
         shard = run_block(job, replicates, stored)
+    refuse_edited_source()
     write_text(path, json.dumps(shard))
 
 

@@ -86,5 +86,5 @@ def write_summaries(shards: Iterable[str], grid: list[str], table: str, differen
         (table, summarize(series), [*grid, "method", "metric"]),
         (differences, paired_differences(series), [*grid, "method", "versus", "metric"]),
     ):
-        rows.sort(key=lambda row: [sort_key(row.get(key)) for key in keys])  # noqa: B023
+        rows.sort(key=lambda row: [sort_key(row.get(key)) for key in keys])
         write_table(path, [*keys, *STATISTICS], rows)

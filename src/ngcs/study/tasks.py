@@ -11,7 +11,7 @@ from ngcs.study.data import Data, Result
 
 def stacked(data: Data, columns: Any = slice(None)) -> np.ndarray:
     """Study 1's rows above Study 2's."""
-    return np.vstack([_dense(X[:, columns]) for X in (data.X, data.X2) if X is not None])
+    return np.vstack([dense(X[:, columns]) for X in (data.X, data.X2) if X is not None])
 
 
 def cluster(data: Data, result: Result, seed: int) -> Result:
@@ -49,7 +49,7 @@ def regress(data: Data, result: Result, seed: int) -> Result:
         coef, intercept = fit_response(data.X2, data.z, data.X, result.selection)
     elif result.support.any():
         coef[result.support], intercept = principal_component_regression(
-            _dense(data.X2[:, result.support]), data.z, _rank(data, result)
+            dense(data.X2[:, result.support]), data.z, _rank(data, result)
         )
     return replace(result, prediction=predict(data.X, coef, intercept))
 
@@ -60,7 +60,7 @@ def predict(X: Any, coef: np.ndarray, intercept: float) -> np.ndarray:
     return intercept + (X[:, used] @ coef[used] if 20 * len(used) < len(coef) else X @ coef)
 
 
-def _dense(X: Any) -> np.ndarray:
+def dense(X: Any) -> np.ndarray:
     return np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=float)
 
 

@@ -13,7 +13,7 @@ from ngcs.study.files import agree
 _ALTERNATIVES = {"beta": "s", "signal_rate": "signal", "degree_rate": "degree"}
 _WEIBO_USERS, _WEIBO_TOPICS = 3490, 10
 # Nodes and columns.
-_DATASET_SHAPES = {
+DATASET_SHAPES = {
     "sinanet": (3490, 10),
     "cora": (2708, 1433),
     "chameleon": (2277, 3132),
@@ -26,11 +26,11 @@ def shape(generator: Component, scenario: Variant) -> tuple[int, int, int]:
     """N, n and p, as far as the parameters tell; zero where they do not."""
     values = generator.defaults | scenario.values
     if generator.name == "dataset":
-        nodes, p = _DATASET_SHAPES[values["dataset"]]
+        nodes, p = DATASET_SHAPES[values["dataset"]]
         n = round(values["unlinked"] * nodes)
         return nodes - n, n, min(p, values["columns"] or p) * (1 + values["decoys"])
-    N, n, p = (values.get("N"), values.get("n", values.get("n2")), values.get("p"))
-    N, n, p = (size if isinstance(size, int) else 0 for size in (N, n, p))
+    sizes = (values.get("N"), values.get("n", values.get("n2")), values.get("p"))
+    N, n, p = (size if isinstance(size, int) else 0 for size in sizes)
     return N, n, p
 
 

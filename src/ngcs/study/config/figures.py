@@ -67,11 +67,11 @@ def design_figure(
 
 
 def _axis_label(parameter: str, design: Design) -> str:
-    """A built-in parameter in words. A plug-in's `alpha` may mean something else, and stays as is."""
+    """A built-in parameter in words. A plug-in's `alpha` may mean something else."""
     steps = [
         s for j in design.jobs.values() for s in (j["generator"], *j["methods"], *j["metrics"])
     ]
     takers = [step["use"] for step in steps if parameter in step["variants"][0]["columns"]]
     if parameter in PARAMETERS and any(map(is_builtin, takers)):
         return get_args(PARAMETERS[parameter])[1].title
-    return parameter
+    return parameter.replace("_", " ")

@@ -42,7 +42,8 @@ class Variant(NamedTuple):
 
 
 def read_axes(path: str, grid: dict[str, Any], *, cases: bool = True) -> list[Axis]:
-    axes, setters = [], {}
+    axes = []
+    setters: dict[str, str] = {}
     for name, entry in grid.items():
         axis = _axis(f"{path}.{name}", name, entry, cases)
         for parameter, here in axis.parameters.items():

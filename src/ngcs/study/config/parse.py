@@ -1,4 +1,4 @@
-"""Checking a config's shape, and putting it in an order that does not depend on how it was typed."""
+"""Checking a config's shape, and giving it one form however it was typed."""
 
 import difflib
 import re
@@ -53,7 +53,7 @@ def parse_study(config: dict) -> Study:
     keys = [str(key) for key in first["loc"] if "[" not in str(key) and key != "float"]
     path = ".".join(keys)
     if first["type"] == "extra_forbidden":
-        section = {1: Study, 3: Experiment}.get(len(keys), Figure)
+        section = Study if len(keys) == 1 else Experiment if len(keys) == 3 else Figure
         raise unknown(path, "key", keys[-1], section.model_fields)
     if first["type"] == "too_short" or first["input"] is None:
         raise ConfigError(path, "it is empty.")
@@ -65,8 +65,7 @@ def parse_study(config: dict) -> Study:
 def check_value(path: str, parameter: str, value: Any) -> Any:
     """A built-in parameter's value, as the type it should have."""
     try:
-        whole = isinstance(value, float) and value.is_integer()
-        return _adapter(parameter).validate_python(int(value) if whole else value)
+        return _adapter(parameter).validate_python(value)
     except ValidationError as error:
         problem = error.errors()[0]["msg"].replace("Input", parameter)
         raise ConfigError(path, f"{problem}, not {value!r:.60}.") from None

@@ -114,7 +114,7 @@ class Plan:
         return 600 + math.ceil(48e-6 * (max(self.designs[experiment].sizes) or _TYPICAL_ENTRIES))
 
     def minutes(self, experiment: str, family: str, replicates: int) -> int:
-        """Start-up, and a microsecond per entry of X per call: several times the slowest built-in."""
+        """Start-up, and a generous microsecond per entry of X per call."""
         entries = sum(size or _TYPICAL_ENTRIES for size in self.designs[experiment].sizes)
         calls = sum(len(method["variants"]) for method in self.job(experiment, family)["methods"])
         return 10 + math.ceil(1e-6 * entries * calls * replicates / 60)

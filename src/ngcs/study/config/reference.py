@@ -57,7 +57,7 @@ def reference_page() -> str:
     parameters = [
         (f"`{name}`", _allowed(kind, field.metadata), f"{field.title}. {field.description}")
         for name, annotation in schema.PARAMETERS.items()
-        for kind, field in [get_args(annotation)]
+        for kind, field, _ in [get_args(annotation)]
     ]
     parts += [
         _section("Generators", ["Name", "Data", "Tasks", "Parameters"], generators),

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 MAX_CELLS = 50_000
 MAX_JOBS = 20_000
@@ -10,7 +10,9 @@ MAX_ENTRIES = 2_000_000_000
 
 # Names become file names.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,79}$")]
-Count = Annotated[int, Field(ge=1, strict=True)]
+# 100.0 is a whole number, but neither true nor "100" is.
+_WHOLE = BeforeValidator(lambda v: int(v) if isinstance(v, float) and v.is_integer() else v)
+Count = Annotated[int, Field(ge=1, strict=True), _WHOLE]
 Part = Literal["paper", "extension", "other"]
 
 
@@ -121,7 +123,7 @@ class Study(_Section):
 def _parameter(kind: Any, label: str, description: str, **limits: Any) -> Any:
     if kind in (int, float):
         limits |= {"strict": True} | ({"allow_inf_nan": False} if kind is float else {})
-    return Annotated[kind, Field(title=label, description=description, **limits)]
+    return Annotated[kind, Field(title=label, description=description, **limits), _WHOLE]
 
 
 # The built-ins' parameters: type, axis label, meaning, limits. Defaults are in their signatures.
@@ -181,7 +183,9 @@ PARAMETERS = {
         int, "Decoys per column", "Shuffled copies of each column.", ge=0, le=1000
     ),
     "unlinked": _parameter(float, "Share unlinked", "Nodes that form Study 2.", ge=0, le=0.9),
-    "K_hat": _parameter(int, "Eigenvectors used", "K̂ of the paper's method; by default K.", ge=1),
+    "K_hat": _parameter(
+        int, "Eigenvectors used, K̂", "K̂ of the paper's method; by default K.", ge=1
+    ),
     "matrix": _parameter(Literal["adjacency", "laplacian"], "Matrix", "Whose eigenvectors."),
     "threshold": _parameter(Literal["hc+", "hc", "hc2008", "bh"], "Threshold", "The cut-off rule."),
     "standardize": _parameter(bool, "Standardised", "By default, real columns only."),

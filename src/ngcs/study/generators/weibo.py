@@ -10,6 +10,7 @@ from ngcs.study.generators.observed import dataset_by_name
 from ngcs.study.generators.simulated import RESPONSE_SD
 
 USERS, TOPICS = 3490, 10
+_ROW_BATCH = 500
 
 
 def sample_sinanet(rng: np.random.Generator, N: int = 2000) -> Population:
@@ -23,7 +24,7 @@ def simulate_users(
     rng: np.random.Generator, N: int = 2000, degree: float = 9.4, concentration: float = 0.15
 ) -> Population:
     """Simulated users, with Dirichlet topic shares and an RDPG network."""
-    # The defaults match Sinanet's mean degree among 2,000 users and the spread of its larger topics.
+    # The defaults match Sinanet's mean degree among 2,000 users, and its larger topics' spread.
     shares = rng.dirichlet(np.full(TOPICS, concentration), USERS)
     # Cubed shares make users follow those with the same main topic, as members of a forum do.
     return Population(
@@ -36,31 +37,26 @@ def weibo(
 ) -> Data:
     """Topic shares padded with standard normal columns; Study 2 is drawn from the other users."""
     N = population.network.shape[0]
-    X, influential = _study_1(population, seed, p, topic)
-    shares = population.latent[N : N + n2]
+    rows = N + -(-n2 // _ROW_BATCH) * _ROW_BATCH
+    (X, X2), influential = _covariates(population, seed, p, topic, rows)
     z = target = None
     if topic is not None:
-        target = population.latent[:N, topic - 1]
-        z = shares[:, topic - 1] + np.random.default_rng([seed, 1]).normal(0, RESPONSE_SD, n2)
-    # Rows are drawn in order, so a larger Study 2 extends a smaller one.
-    X2 = _with_topics(np.random.default_rng([seed, 2]), shares, topic, influential)
-    return Data(X, population.network, TOPICS, influential, X2=X2, z=z, target=target)
+        share = population.latent[:, topic - 1]
+        target = share[:N]
+        z = share[N : N + n2] + np.random.default_rng([seed, 1]).normal(0, RESPONSE_SD, n2)
+    return Data(X, population.network, TOPICS, influential, X2=X2[:n2], z=z, target=target)
 
 
 @lru_cache(maxsize=1)
-def _study_1(
-    population: Population, seed: int, p: int, topic: int | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The same arrays for every n2, so that each method selects once."""
-    rng = np.random.default_rng([seed, 3])
-    influential = rng.permutation(p) < TOPICS - (topic is not None)
-    shares = population.latent[: population.network.shape[0]]
-    return _with_topics(rng, shares, topic, influential), influential
-
-
-def _with_topics(
-    rng: np.random.Generator, shares: np.ndarray, topic: int | None, influential: np.ndarray
-) -> np.ndarray:
-    X = rng.standard_normal((len(shares), len(influential)))
-    X[:, influential] = shares if topic is None else np.delete(shares, topic - 1, axis=1)
-    return X
+def _covariates(
+    population: Population, seed: int, p: int, topic: int | None, rows: int
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Both studies' columns. A sweep over n2 gets the same arrays, so each method selects once."""
+    rng = np.random.default_rng(seed)
+    shares = population.latent[:rows]
+    if topic is not None:
+        shares = np.delete(shares, topic - 1, axis=1)
+    influential = rng.permutation(p) < shares.shape[1]
+    X = rng.standard_normal((len(shares), p))
+    X[:, influential] = shares
+    return np.split(X, [population.network.shape[0]]), influential

@@ -4,11 +4,14 @@ from ngcs.baselines import moran_statistic, morans_i, permutation_log_pvalues
 from ngcs.paper import projection_scores
 from ngcs.study.data import Data, Result
 from ngcs.study.methods.paper import from_pvalues, leading_vectors
+from ngcs.study.sharing import shared
+
+_morans_i = shared(morans_i)
 
 
 def moran(data: Data, threshold: str = "bh") -> Result:
     """Moran's I with its usual normal null, one-sided."""
-    return from_pvalues(morans_i(data.X, data.network)[1], threshold)
+    return from_pvalues(_morans_i(data.X, data.network)[1], threshold)
 
 
 def moran_permuted(data: Data, seed: int, permutations: int = 199, threshold: str = "bh") -> Result:

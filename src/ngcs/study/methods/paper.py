@@ -10,9 +10,11 @@ from ngcs.paper import chi2_screening, projection_test
 from ngcs.spectrum import leading_eigenpairs
 from ngcs.study.data import Data, Result
 from ngcs.study.sharing import shared
+from ngcs.study.tasks import dense
 from ngcs.thresholds import apply_threshold
 
 _EIGENVECTOR_BATCH = 10
+_chi2_screening = shared(chi2_screening)
 
 
 def from_pvalues(log_pvalues: np.ndarray, threshold: str, basis: Any = None) -> Result:
@@ -35,17 +37,18 @@ def ngcs_paper(
 
 def chi2(data: Data, threshold: str = "hc+") -> Result:
     """χ²_N screening: each raw column's sum of squares, without the network."""
-    return from_pvalues(chi2_screening(data.X)[1], threshold)
+    return from_pvalues(_chi2_screening(data.X)[1], threshold)
 
 
 def chi2_mad(data: Data, threshold: str = "hc+") -> Result:
-    """χ²_N screening of dense columns of unknown scale, which is estimated by the median deviation."""
-    columns = np.array(data.X.T, dtype=np.float32, order="C")
+    """χ²_N screening with each column's scale estimated by its median absolute deviation."""
+    columns = np.array(dense(data.X).T, order="C")
     N = columns.shape[1]
     columns.sort(axis=1)
     columns -= columns[:, [N // 2]]
-    mean_square = np.einsum("ij,ij->i", columns, columns, dtype=np.float64) / N
-    scale = np.sort(np.abs(columns), axis=1)[:, N // 2] / special.ndtri(0.75)
+    mean_square = np.einsum("ij,ij->i", columns, columns) / N
+    np.abs(columns, out=columns).sort(axis=1)
+    scale = columns[:, N // 2] / special.ndtri(0.75)
     # Under normality, log(mean square / scale²) has variance 3.44 / N, not χ²_N's 2 / N.
     with np.errstate(divide="ignore", invalid="ignore"):
         z = np.log(mean_square / scale**2) / np.sqrt(3.44 / N)

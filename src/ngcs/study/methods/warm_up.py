@@ -1,4 +1,4 @@
-"""Small fits that fill Numba's cache before jobs start, so that sixteen jobs do not each compile."""
+"""Small fits that fill Numba's cache first, so that sixteen jobs do not each compile."""
 
 import numpy as np
 

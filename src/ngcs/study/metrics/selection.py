@@ -107,7 +107,7 @@ def null_density(data: Data, result: Result, bin: float = 0) -> float | None:
 
 
 def kappa_ratio(data: Data, result: Result) -> float | None:
-    """κ_A over the theorem's threshold."""
+    """Signal κ over the theorem's threshold."""
     if result.basis is None or data.loadings is None or not data.influential.any():
         return None
     p, s = data.X.shape[1], data.influential.sum()

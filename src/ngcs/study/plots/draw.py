@@ -13,7 +13,7 @@ from matplotlib.text import Annotation
 from ngcs.study import CHAPTERS
 from ngcs.study.files import Row, agree, atomic, read_table
 from ngcs.study.plots import panels
-from ngcs.study.plots.panels import Spec, text
+from ngcs.study.plots.panels import Spec, categories, text
 from ngcs.study.plots.theme import GUIDE, THEME
 from ngcs.study.slides import read_published
 
@@ -49,9 +49,10 @@ def draw(spec: Spec, rows: list[Row]) -> Figure:
     rows = [row for row in rows if all(row.get(key) in (None, *grid[key]) for key in grid)]
     layout = _layout(spec)
     width = max(map(len, layout))
-    size = (max(6.8, 3.0 * width + 0.7), 2.25 * len(layout) + (1.3 if width > 1 else 2.3))
+    wide = 1.1 * len(categories(spec)) if _crowded(spec) else 3.0
+    size = (max(8, wide * width + 0.7), 2.25 * len(layout) + (1.3 if len(layout) > 1 else 2))
     figure = Figure(figsize=size, layout="constrained")
-    all_axes = figure.subplots(len(layout), width, squeeze=False)
+    all_axes: Any = figure.subplots(len(layout), width, squeeze=False)
     by_metric: dict[str, list] = {}
     for i, j in np.ndindex(all_axes.shape):
         axes = all_axes[i, j]
@@ -68,7 +69,7 @@ def draw(spec: Spec, rows: list[Row]) -> Figure:
             axes.set_xlabel(textwrap.fill(_axis_label(spec, "x"), 40))
         if j == 0 or metric != layout[i][j - 1][0]:
             vertical = _axis_label(spec, "y") if spec["kind"] == "phase" else labels[metric]
-            axes.set_ylabel(textwrap.fill(vertical, 28))
+            axes.set_ylabel(textwrap.fill(vertical, 32))
     for metric, group in by_metric.items():
         _share_scale(figure, group, labels[metric])
     _annotate(figure, spec, rows)
@@ -86,6 +87,8 @@ def _layout(spec: Spec) -> list[list[Panel]]:
         for metric, _ in spec["metrics"]
         for row in down
     ]
+    if _crowded(spec):
+        return [[panel] for row in layout for panel in row]
     if len(layout) > 1 and 1 < len(across) <= _WIDEST:
         return layout
     flat = [panel for row in layout for panel in row]
@@ -93,10 +96,14 @@ def _layout(spec: Spec) -> list[list[Panel]]:
     return [flat[start : start + width] for start in range(0, len(flat), width)]
 
 
+def _crowded(spec: Spec) -> bool:
+    """Whether the categories along `x` need the page's whole width."""
+    return len(categories(spec)) > 4
+
+
 def _axis_label(spec: Spec, axis: str) -> str:
-    label = spec["axis_labels"].get(spec[axis], "")
-    # Named cases speak for themselves.
-    return "" if label == spec[axis] and isinstance(spec["grid"][label][0], str) else label
+    values = spec["grid"].get(spec[axis], [])
+    return spec["axis_labels"][spec[axis]] if len(values) > 1 else ""
 
 
 def _facet_title(fixed: Row, spec: Spec) -> str:
@@ -128,7 +135,7 @@ def _annotate(figure: Figure, spec: Spec, rows: list[Row]) -> None:
     if counts := [row["n_reps"] for row in rows if "n_reps" in row]:
         errors = "" if spec["kind"] == "phase" else ", ± 2 Monte Carlo standard errors"
         notes.append(f"Means of {max(counts):g} replicates{errors}")
-    if any(row["metric"] == "failed" for row in rows):
+    if any(row["metric"] == "failed" and row["method"] in dict(spec["methods"]) for row in rows):
         notes.append("Some calls failed: see the table")
     note = textwrap.fill(". ".join(notes), int(15 * width))
     title = textwrap.fill(spec["title"], int(10 * width))
@@ -136,10 +143,10 @@ def _annotate(figure: Figure, spec: Spec, rows: list[Row]) -> None:
     figure.add_artist(
         Annotation(note, (0.5, 0), xycoords=heading, ha="center", va="bottom", color=GUIDE, size=8)
     )
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
         columns = min(len(entries), int(width / 2.1))
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)

@@ -1,38 +1,63 @@
 """The kinds of panel. Each draws the table rows it is given on one pair of axes."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from ngcs.study.files import Row
 from ngcs.study.metrics import BIN_WIDTH
 from ngcs.study.plots.theme import GUIDE, styles
 
 Spec = dict[str, Any]
+_ORACLES = ("oracle", "true_support")
 _CUT_MARKERS = {"hc+": "o", "hc": "s", "hc2008": "^", "bh": "D"}
-_CUT_NAMES = {"hc+": "HC+", "hc": "Literal HC", "hc2008": "HC of 2008", "bh": "Benjamini-Hochberg"}
+_IN_WORDS = {
+    "hc+": "HC+",
+    "hc": "Literal HC",
+    "hc2008": "HC of 2008",
+    "bh": "Benjamini-Hochberg",
+    "sbm": "SBM",
+    "dcsbm": "DCSBM",
+    "rdpg": "RDPG",
+    "gaussian": "Gaussian",
+    "t3": "Student t3",
+    "lognormal": "log-normal",
+    "poisson": "Poisson",
+    "cora": "Cora",
+    "chameleon": "Chameleon",
+    "facebook_pages": "Facebook pages",
+}
 
 
 def text(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else _CUT_NAMES.get(value, str(value))
+    return f"{value:g}" if isinstance(value, float) else _IN_WORDS.get(value, str(value))
+
+
+def categories(spec: Spec) -> list:
+    """The values along `x` if they cannot be joined by a line; otherwise an empty list."""
+    values = spec["grid"].get(spec["x"], [None])
+    return [] if len(values) > 1 and all(isinstance(value, float) for value in values) else values
 
 
 def lines(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
     """Means against `x`, with bands of two Monte Carlo standard errors."""
-    x = spec["x"]
-    values = spec["grid"].get(x, [])
-    if len(values) < 2 or not all(isinstance(value, float) for value in values):
+    if categories(spec):
         _points(axes, rows, metric, spec)
         return
+    x = spec["x"]
+    values = spec["grid"][x]
     for method, label, style in _methods(spec):
         if own := _select(rows, method=method, metric=metric):
             at, mean, margin = _curve(own, spec)
             if "y" in spec["log"]:
                 mean[mean <= 0] = np.nan
             # A method that does not take `x` is a level line across the sweep.
-            extra = {"marker": "", "linestyle": "-."} if own[0][x] is None else {}
+            extra: dict = {"marker": "", "linestyle": "-."} if own[0][x] is None else {}
+            if method in _ORACLES:  # Wider, to show behind a method that matches it.
+                extra |= {"linewidth": 2.4, "markersize": 8}
             axes.plot(at, mean, label=label, **style | extra)
             axes.fill_between(
                 at, mean - margin, mean + margin, color=style["color"], alpha=0.18, lw=0
@@ -54,12 +79,13 @@ def lines(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
 
 
 def histogram(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
-    for method, label, style in _methods(spec):
+    """The methods' bars side by side in each bin."""
+    width = BIN_WIDTH / len(spec["methods"])
+    for index, (method, label, style) in enumerate(_methods(spec)):
         if own := _select(rows, method=method, metric=metric):
             at, mean, margin = _curve(own, spec)
-            bars = {"color": style["color"], "edgecolor": style["color"], "alpha": 0.45}
-            axes.bar(at, mean, BIN_WIDTH, align="edge", label=label, **bars)
-            axes.errorbar(at + BIN_WIDTH / 2, mean, margin, fmt="none", color=style["color"])
+            bars = {"color": style["color"], "yerr": margin, "error_kw": {"linewidth": 0.6}}
+            axes.bar(at + (index + 0.5) * width, mean, width, label=label, **bars)
     axes.axhline(1, linestyle=":", color=GUIDE, label="Uniform")
     axes.set_ylim(0, max(2, axes.dataLim.y1 * 1.05))
 
@@ -95,29 +121,35 @@ def cuts(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
     for line in axes.lines:
         line.set_marker("")
     for rule in rules:
-        shape = {"marker": _CUT_MARKERS[rule], "markersize": 7, "linestyle": "", "mfc": "white"}
+        shape: dict = {
+            "marker": _CUT_MARKERS[rule],
+            "markersize": 7,
+            "linestyle": "",
+            "mfc": "white",
+        }
         axes.plot([], [], color=GUIDE, label=text(rule), **shape)
         for method, _, style in _methods(spec):
             own = {row["metric"]: row for row in _select(rows, method=method, threshold=rule)}
             if "n_selected" in own:
                 kept, true = own["n_selected"], own["n_true"]
-                margins = [2 * (row["mcse"] or 0) for row in (true, kept)]
-                axes.errorbar(kept["mean"], true["mean"], *margins, **style | shape)
+                yerr, xerr = (2 * (row["mcse"] or 0) for row in (true, kept))
+                axes.errorbar(kept["mean"], true["mean"], yerr, xerr, **style | shape)
 
 
 def _points(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
-    x, methods = spec["x"], _methods(spec)
-    values = spec["grid"].get(x, [None])
+    values, methods = categories(spec), _methods(spec)
     for index, (method, label, style) in enumerate(methods):
         if own := _select(rows, method=method, metric=metric):
             at, mean, margin = _curve(own, spec)
             offset = 0.7 * ((index + 0.5) / len(methods) - 0.5)
             positions = [values.index(value) + offset for value in at]
             axes.errorbar(positions, mean, margin, linestyle="", label=label, markersize=6, **style)
-    labels = [
-        text(value).replace(" ", "\n").replace("_", "\n").replace("-H", "-\nH") for value in values
-    ]
-    axes.set_xticks(range(len(values)), labels if x else [""], fontsize=8)
+    labels = [textwrap.fill(text(value), 11, break_long_words=False) for value in values]
+    axes.set_xticks(range(len(values)), labels)
+    axes.xaxis.set_visible(len(values) > 1)
+    if "y" not in spec["log"]:
+        axes.update_datalim([(0, 0)])
+        axes.autoscale_view()
     axes.set_xlim(-0.5, len(values) - 0.5)
     axes.grid(False, axis="x")
     for edge in range(1, len(values)):
@@ -128,6 +160,8 @@ def _points(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
 
 
 def _scale(axes: Axes, spec: Spec, values: list[float]) -> None:
+    if values and all(value.is_integer() for value in values):
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     for name in spec["log"]:
         axes.set(**{f"{name}scale": "log"})
         axis = axes.xaxis if name == "x" else axes.yaxis
@@ -142,7 +176,11 @@ def _scale(axes: Axes, spec: Spec, values: list[float]) -> None:
 
 def _methods(spec: Spec) -> list[tuple[str, str, dict]]:
     style = styles(name for name, _ in spec["methods"])
-    return [(name, label, style[name]) for name, label in spec["methods"]]
+    # Where curves coincide, the method listed first stays on top.
+    return [
+        (name, label, style[name] | {"zorder": 3 - index / 100})
+        for index, (name, label) in enumerate(spec["methods"])
+    ]
 
 
 def _select(rows: list[Row], **wanted: Any) -> list[Row]:

@@ -36,12 +36,12 @@ _STYLES = {
     "chi2_mad": ("#CC79A7", "^"),
     "oracle": ("#000000", "*"),
     "true_support": ("#000000", "P"),
-    "all_columns": ("#999933", "X"),
+    "all_columns": ("#882255", "X"),
     "mean": ("#999999", "."),
     "if_pca": ("#CC79A7", "p"),
     "lasso": ("#CC79A7", "<"),
     "mcp": ("#44AA99", ">"),
-    "scad": ("#DDAA33", "h"),
+    "scad": ("#E69F00", "h"),
     "glmnet": ("#332288", "x"),
 }
 _SPARE_COLOURS = ("#AA4499", "#117733", "#88CCEE", "#DDCC77", "#332288", "#CC6677", "#44AA99")

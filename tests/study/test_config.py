@@ -1,0 +1,133 @@
+import re
+import subprocess
+import sys
+from typing import get_args
+
+import pytest
+
+from ngcs.calibrated import PARTS
+from ngcs.datasets import DATASETS
+from ngcs.study.config import catalog, constraints
+from ngcs.study.config.components import builtin_defaults
+from ngcs.study.config.parse import ConfigError, read_yaml
+from ngcs.study.config.plan import Plan
+from ngcs.study.config.reference import reference_page
+from ngcs.study.config.schema import PARAMETERS
+from ngcs.study.generators.simulated import NOISE_LAWS
+from ngcs.thresholds import THRESHOLDS
+
+MANY = list(range(10, 1010))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"metrcs": ["f1"]}, "e.metrcs: unknown key 'metrcs'. Did you mean 'metrics'?"),
+        ({"figure": {"knid": "lines"}}, "e.figure.knid: unknown key 'knid'. Did you mean 'kind'?"),
+        ({"grid": {"signl": 1}}, "e.grid.signl: unknown parameter 'signl'. Did you mean 'signal'?"),
+        ({"grid": {"k_hat": 2}}, "Did you mean 'K_hat'?"),
+        ({"grid": {"s": "unset", "beta": [0.5, 1]}}, "e.grid.beta: beta should be less than 1"),
+        ({"grid": {"s": "unset", "beta": 0}}, "e.grid.beta: beta should be greater than 0"),
+        ({"grid": {"beta": 0.5}}, "e.grid.beta: give beta or s, not both"),
+        ({"grid": {"s": 30, "p": [20, 40]}}, "e.grid.s: s = 30 is more than p = 20"),
+        ({"grid": {"s": "unset"}}, "e.grid.p: s = 50 is more than p = 40"),
+        ({"grid": {"K_hat": [2, 120]}}, "e.grid.K_hat: K_hat = 120 must be below N = 120"),
+        ({"grid": {"degree": 120}}, "e.grid.degree: a mean degree of 120 is impossible"),
+        ({"grid": {"degree": 60, "mixing": 0}}, "e.grid.degree: a mean degree of 60 is impossible"),
+        ({"grid": {"degree": -1}}, "e.grid.degree: degree should be greater than 0"),
+        ({"grid": {"signal": []}}, "e.grid.signal: it is empty"),
+        ({"grid": {"signal": [1, 1.0]}}, "e.grid.signal: it lists a value twice"),
+        ({"grid": {"signal": float("nan")}}, "e.grid.signal: signal should be a finite number"),
+        ({"grid": {"N": 100.5}}, "e.grid.N: N should be a valid integer"),
+        ({"grid": {"N": True}}, "e.grid.N: N should be a valid integer"),
+        ({"grid": {"noise": "cauchy"}}, "e.grid.noise: noise should be 'gaussian', 't3'"),
+        ({"grid": {"c": {"a": {"K": 1}}}}, "e.grid.c.a.K: K should be greater than or equal to 2"),
+        ({"grid": {"c": {"a": {"N": 50}}}}, "e.grid.c.a.N: N is already set at"),
+        ({"grid": {"N": MANY, "p": MANY, "n": MANY}}, "e.grid: its table would have 3,000,000,000"),
+        ({"grid": {"N": "1e6", "p": "1e6"}}, "e.grid.p: 1,000,000 x 1,000,000 covariates"),
+        ({"repetitions": 10**9}, "at repetitions: it makes 40,000,000 jobs"),
+        ({"repetitions": 0}, "e.repetitions: input should be greater than or equal to 1"),
+        ({"methods": []}, "e.methods: it is empty"),
+        ({"methods": ["laso"]}, "e.methods: unknown method 'laso'. Did you mean 'lasso'?"),
+        ({"methods": ["lasso"]}, "e.methods: lasso needs `task: regression`"),
+        ({"methods": ["chi2", "chi2"]}, "e.methods: the name chi2 is taken"),
+        ({"methods": ["absent.py:f"]}, "there is no file absent.py"),
+        ({"methods": ["sklearn.svm.Absent"]}, "e.methods: cannot load sklearn.svm.Absent"),
+        (
+            {"methods": ["m"], "named": {"m": {"use": "chi2", "treshold": "bh"}}},
+            "methods.m.treshold",
+        ),
+        ({"methods": ["m"], "named": {"m": {"use": "chi"}}}, "methods.m.use: unknown method"),
+        ({"task": "regression"}, "regression needs a Study 2"),
+        ({"generator": "simulate"}, "Did you mean 'simulated'?"),
+        ({"figure": {"x": "N"}}, "e.figure.x: unknown swept parameter 'N'"),
+        ({"more_figures": {"e": {}}}, "another figure is called e"),
+        ({"more_figures": {"../e": {}}}, "string should match pattern"),
+    ],
+)
+def test_a_mistake_is_named_with_its_path(small, changes, message):
+    with pytest.raises(ConfigError, match=re.escape(message)):
+        Plan(small(**changes))
+
+
+@pytest.mark.parametrize("grid", [{}, None])
+def test_an_empty_grid_is_refused(grid):
+    with pytest.raises(ConfigError, match=r"experiments\.e\.grid: it is empty"):
+        Plan({"experiments": {"e": {"grid": grid, "methods": ["chi2"]}}})
+
+
+def test_a_misspelt_top_key_is_not_taken_for_the_default_study(root):
+    with pytest.raises(ConfigError, match="Did you mean 'experiments'"):
+        Plan({"experiment": {}}, default=root / "config/config.yaml")
+
+
+def test_a_repeated_key_is_refused(tmp_path):
+    (tmp_path / "c.yaml").write_text("experiments:\n  e: {}\n  e: {}\n")
+    with pytest.raises(ConfigError, match=r"experiments\.e: this key appears twice"):
+        read_yaml(tmp_path / "c.yaml")
+
+
+def test_1e3_means_1000(small):
+    typed = Plan(small({"p": ["1e3", 2e3], "signal": "5e-1"}, repetitions="1e1"))
+    plain = Plan(small({"p": [1000, 2000], "signal": 0.5}, repetitions=10))
+    assert typed.shards("e") == plain.shards("e")
+
+
+def test_resources_follow_the_scenario(small):
+    little, large = Plan(small()), Plan(small({"N": 20_000, "p": 10_000}))
+    assert large.memory_mb("e") > little.memory_mb("e") + 8 * 200
+    assert large.minutes("e", "paper", 50) > large.minutes("e", "paper", 5)
+    assert large.minutes("e", "paper", 5) > little.minutes("e", "paper", 5)
+
+
+def test_the_schema_describes_exactly_the_builtin_parameters():
+    references = [one.use for one in (*catalog.GENERATORS.values(), *catalog.METHODS.values())]
+    references += [one.network for one in catalog.GENERATORS.values() if one.network]
+    references += [use for use, _ in catalog.METRICS.values()]
+    assert {name for use in references for name in builtin_defaults(use)} == PARAMETERS.keys()
+
+
+@pytest.mark.parametrize(
+    ("parameter", "names"),
+    [("noise", NOISE_LAWS), ("dataset", DATASETS), ("threshold", THRESHOLDS), ("without", PARTS)],
+)
+def test_choices_are_the_librarys(parameter, names):
+    choices = get_args(get_args(PARAMETERS[parameter])[0])
+    assert {word for choice in choices for word in choice.split()} == set(names)
+
+
+@pytest.mark.parametrize("name", DATASETS)
+def test_the_sizes_assumed_for_data_sets(name, real_data):
+    assert real_data(name).covariates.shape == constraints.DATASET_SHAPES[name]
+
+
+def test_the_reference_page_is_current(root):
+    assert (root / "config/README.md").read_text(encoding="utf-8") == reference_page()
+
+
+def test_planning_imports_nothing_heavy(root):
+    code = (
+        "import sys; from ngcs.study.config.plan import Plan; Plan({}, 'config/config.yaml');"
+        "print(*{'numba', 'sklearn', 'matplotlib', 'pandas', 'polars'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True) == "\n"

@@ -1,0 +1,68 @@
+import sys
+
+import pytest
+
+from ngcs.study.config import fingerprint
+from ngcs.study.config.plan import Plan
+
+SOURCE = '''
+import helpers
+from more_helpers import shift
+SCALE = 2
+TABLE = {}
+TABLE["key"] = 3
+
+def inner(x):
+    from late_helpers import late
+    return SCALE * x + late
+
+def method(data):
+    """Words."""
+    return inner(data) + shift(TABLE["key"]) + helpers.offset  # why
+
+def other(data):
+    return 7
+'''
+FILES = {
+    "own.py": SOURCE,
+    "helpers.py": "offset = 11",
+    "more_helpers.py": "def shift(x): return x + 13\ndef unused(): return 17",
+    "late_helpers.py": "late = 19",
+}
+
+
+@pytest.fixture
+def digest(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def after_edit(old="", new=""):
+        for name, source in FILES.items():
+            (tmp_path / name).write_text(source.replace(old, new))
+        for function in vars(fingerprint).values():
+            getattr(function, "cache_clear", lambda: None)()
+        return fingerprint.source_digest("own:method")
+
+    yield after_edit
+    sys.modules.pop("own", None)
+
+
+@pytest.mark.parametrize("old", ["inner(data)", "= 2", "= 3", "SCALE * x", "11", "13", "19"])
+def test_an_edit_to_reachable_code_counts(digest, old):
+    assert digest() != digest(old, f"{old} + 1")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("Words.", "More."), ("# why", ""), ("return 7", "return 8"), ("17", "18")]
+)
+def test_other_edits_do_not(digest, old, new):
+    assert digest() == digest(old, new)
+
+
+def test_a_data_file_counts_by_its_contents(small, tmp_path, plug_in):
+    use = plug_in("def method(data, path): ...") + "method"
+    shards = set()
+    for contents in ("a", "b", "a"):
+        (tmp_path / "input.txt").write_text(contents)
+        fingerprint.file_digest.cache_clear()
+        shards.update(Plan(small({"path": str(tmp_path / "input.txt")}, [use])).shards("e"))
+    assert len(shards) == 2 * 2  # two contents, two blocks
