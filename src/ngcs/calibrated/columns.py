@@ -1,13 +1,13 @@
 """Read columns for the test: turn them into scores or residuals, and describe their shape."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
 from ngcs.calibrated import kernels
 from ngcs.calibrated.nuisance import Strata, logarithm
+from ngcs.calibrated.scores import dense_normal_scores, sparse_normal_scores
 from ngcs.calibrated.statistics import Statistics
 from ngcs.covariates import Matrix, dense_columns, require_finite
 from ngcs.parallel import parallel_map, spans
@@ -61,12 +61,7 @@ def dense_scores(X: Matrix, columns: np.ndarray, strata: Strata) -> tuple[np.nda
     """The columns as they are tested, one a row, and the last four fields of `Observed`."""
     adjacent = np.all(np.diff(columns) == 1)
     values = dense_columns(X, slice(columns[0], columns[-1] + 1) if adjacent else columns)
-    if strata.adjusts:
-        return _adjusted(values, strata)
-    values = np.array(values.T, order="C")
-    starts = np.arange(len(columns) + 1) * X.shape[0]
-    scores, moments = _normal_scores(starts, values.ravel(), np.argsort(values).ravel(), X.shape[0])
-    return scores.reshape(values.shape), moments
+    return _adjusted(values, strata) if strata.adjusts else dense_normal_scores(values)
 
 
 def as_block(scores: np.ndarray) -> np.ndarray:
@@ -80,26 +75,7 @@ def sparse_scores(X: Matrix, columns: np.ndarray) -> tuple[sparse.csc_array, np.
     """As `dense_scores`, for columns with few entries: zeros stay zero, so they are not centred."""
     part = sparse.csc_array(X[:, columns], dtype=np.float64)
     part.eliminate_zeros()
-    rows, starts = sparse.safely_cast_index_arrays(part)
-    own_start = np.repeat(starts[:-1], np.diff(starts))
-    order = np.lexsort((part.data, own_start)) - own_start
-    scores, moments = _normal_scores(starts.astype(np.intp), part.data, order, X.shape[0])
-    return sparse.csc_array((scores, rows, starts), shape=part.shape), moments
-
-
-def _normal_scores(
-    starts: np.ndarray, values: np.ndarray, order: np.ndarray, n_rows: int
-) -> tuple[np.ndarray, np.ndarray]:
-    scores = np.empty(len(values), np.float32)
-    return scores, kernels.normal_scores(starts, values, order, _running_scores(n_rows), scores)
-
-
-@lru_cache(maxsize=1)
-def _running_scores(n_rows: int) -> np.ndarray:
-    running = np.zeros(n_rows + 1)
-    # The last sum stays exactly zero, which gives a constant column no variance at all.
-    running[1:-1] = np.cumsum(special.ndtri((np.arange(n_rows - 1) + 0.5) / n_rows))
-    return running
+    return sparse_normal_scores(part)
 
 
 def _adjusted(values: np.ndarray, strata: Strata) -> tuple[np.ndarray, np.ndarray]:

@@ -66,7 +66,8 @@ class Statistics:
             sums.append(kernels.dense_sums(*self._network, self._directions, block))
             if self.strata.adjusts:
                 variances.append(self.strata.means(block * block))
-        return self._finish(*np.split(np.hstack(sums), [3]), np.hstack(variances or [[[1.0]]]))
+        table = np.hstack(sums)
+        return self._finish(table[:3], table[3:], np.hstack(variances or [np.ones((1, 1))]))
 
     def of_sparse(self, starts: np.ndarray, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         """For CSC columns with float32 values of unit variance, not yet centred."""

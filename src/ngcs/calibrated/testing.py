@@ -21,7 +21,7 @@ from ngcs.thresholds import apply_threshold
 PARTS = ("embedding", "sharpening", "degree", "one_hop", "two_hop", "learned_weights")
 # Shuffling and weights aim at this false discovery rate, so p-values do not depend on the user's.
 _WORKING_FDR = 0.05
-_DRAWS_PER_COLUMN = 8
+_DRAWS_PER_COLUMN = 4
 # A p-value resting on this many larger draws has a relative standard error of a quarter.
 _ENOUGH_EXCEEDANCES = 16
 # Edge visits a group may spend on extra draws: a fraction of a second. Very sparse columns and small
@@ -109,8 +109,8 @@ def _permutation_tests(
 
 def _cut(log_pvalues: np.ndarray) -> float:
     """The p-value that Benjamini-Hochberg asks of a column."""
-    n_selected = np.count_nonzero(apply_threshold(log_pvalues, "bh", _WORKING_FDR))
-    return _WORKING_FDR * max(n_selected, 1) / max(np.count_nonzero(~np.isnan(log_pvalues)), 1)
+    n_selected = int(apply_threshold(log_pvalues, "bh", _WORKING_FDR).sum())
+    return _WORKING_FDR * max(n_selected, 1) / max(int(np.sum(~np.isnan(log_pvalues))), 1)
 
 
 def _unsettled(group: Group, counts: np.ndarray, cuts: np.ndarray) -> bool:
