@@ -248,6 +248,7 @@ def test_interrupted_write_leaves_the_old_output(study, monkeypatch, stop):
         ("--nuisance more.csv:a --out more.csv", "is an input"),
         ("--report out.csv", "two outputs"),
         ("--out absent/out.csv", "does not exist"),
+        ("--out out.xlsx", "written as .csv"),
         ("--out .", "not a regular file"),
     ],
 )

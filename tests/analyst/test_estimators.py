@@ -106,6 +106,13 @@ def test_containers_give_one_answer(study, kind):
     assert selector.transform(X).shape == (60, selector.get_support().sum())
 
 
+def test_a_counted_word_named_id_is_a_covariate(study, load):
+    table = study.table.assign(id=study.labels).rename_axis("document")
+    assert NGCS().fit(table, network=study.A).get_feature_names_out()[-1] == "id"
+    table.to_csv("table.csv")
+    assert load().linked.labels[-1] == "id"
+
+
 def test_nuisance_containers_give_one_answer(study):
     batch = np.array(["x", "y", "z"])[np.arange(60) % 3]
     depth = np.linspace(1, 2, 60)
@@ -133,6 +140,7 @@ def test_nuisance_containers_give_one_answer(study):
         (lambda s: (s.X, as_networkx(s)), "X has no ids"),
         (lambda s: (s.table[1:], as_networkx(s)), "1 node id of 60 missing from X: 'n0'"),
         (lambda s: (s.table.rename({"n1": "n0"}), as_networkx(s)), "1 duplicate id"),
+        (lambda s: (np.ma.masked_less(s.X, -2), s.A), "is missing"),
         (lambda s: (s.X.T, s.A), "transposed"),
         (lambda s: (s.X[:40], s.A[:40]), "AlignedNetwork"),
         (lambda s: (s.table.assign(team="red"), s.A), "column 'team', row 1"),

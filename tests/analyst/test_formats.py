@@ -56,6 +56,7 @@ RESAVED = {
     "title": lambda text: "Survey of 2020\n\n" + text,
     "padded title": lambda text: "Survey" + "," * text.split("\n")[0].count(",") + "\n" + text,
     "comments": lambda text: "# made by x, y\n% and z\n" + text,
+    "long preamble": lambda text: "#key=value\n" * 50 + text,
     "commented header": lambda text: "# " + text,
     "late comment": near_the_end("# second batch"),
     "late blank line": near_the_end(""),
@@ -164,6 +165,8 @@ def test_network_formats(study, load, name):
     ("text", "columns"),
     [
         ("n0 n1 2.5\nn1 n2 1\n", ""),
+        ("0,1,2\nn0,n1,2.5\nn1,n2,1\n", ""),
+        ("V1,V2,V3\nn0,n1,2.5\nn1,n2,1\n", ""),
         ("n0 n1 {'weight': 2.5, 'kind': 'a b'}\nn1 n2 {}\n", ""),
         ("year,Weight,to,from\n1999,2.5,n0,n1\n2000,1,n1,n2\n", ""),
         ("year,x,y,calls\n1999,n0,n1,2.5\n2000,n1,n2,1\n", ":x,y,calls"),
@@ -216,9 +219,37 @@ def test_tables_without_names(study, load, name):
 @pytest.mark.parametrize("dtype", [int, float])
 def test_shuffled_integer_ids_under_any_name(study, load, dtype):
     order = np.random.default_rng(0).permutation(60)
-    study.table.iloc[order].set_axis(pd.Index(order + 1, dtype, name="person")).to_csv("table.csv")
+    study.table.iloc[order].set_axis(pd.Index(order + 1, dtype, name="pupil")).to_csv("table.csv")
     np.savetxt("edges.csv", study.pairs + 1, fmt="%d")
     assert (load().network != study.A[order][:, order]).nnz == 0
+
+
+@pytest.mark.parametrize("has_row_labels", [False, True])
+def test_ranks_are_not_taken_for_ids_unasked(study, load, refusal, has_row_labels):
+    rank = np.random.default_rng(0).permutation(60)
+    pd.DataFrame(study.X).add_prefix("x").assign(rank=rank).to_csv(
+        "table.csv", index=has_row_labels
+    )
+    np.savetxt("edges.csv", study.pairs, fmt="%d")
+    assert "--id-column 'rank'" in refusal()
+    assert (load("--id-column none").network != study.A).nnz == 0
+    assert (load("--id-column rank").network != study.A[rank][:, rank]).nnz == 0
+
+
+def test_named_ids_outrank_row_labels(study, load):
+    order = np.random.default_rng(0).permutation(60)
+    study.table.iloc[order].reset_index(drop=True).assign(user_id=order).to_csv("table.csv")
+    np.savetxt("edges.csv", study.pairs, fmt="%d")
+    assert (load().network != study.A[order][:, order]).nnz == 0
+
+
+def test_numbered_header_above_whole_numbers(study, load):
+    X = (study.X[:, :3] > 0).astype(int)
+    pd.DataFrame(X).to_csv("table.csv", index=False)
+    Path("edges.csv").write_text("0 1 2\n5 3 1\n4 2 1\n9 4 1\n")
+    studies = load()
+    np.testing.assert_array_equal(studies.linked.values, X)
+    assert studies.network[0, 1] == 2
 
 
 def test_damaged_first_edge_is_not_taken_for_a_header(study, refusal):

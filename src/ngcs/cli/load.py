@@ -10,8 +10,9 @@ from scipy import sparse
 
 from ngcs.cli import summary
 from ngcs.cli.progress import step
-from ngcs.cli.study_file import StudyFile
+from ngcs.cli.study_file import StudyFile, split_names
 from ngcs.inputs.errors import InputError, counted, examples
+from ngcs.inputs.frame import find_columns
 from ngcs.inputs.graph import Graph
 from ngcs.inputs.join import (
     first_of_run,
@@ -70,6 +71,8 @@ def load_studies(options: Namespace) -> Studies:
     )
     linked.table = replace(linked.table, ids=joined.ids)
     nuisance = [linked.annotations(name, "encode") for name in options.nuisance]
+    known = linked.names + [name.partition("=")[0] for part in nuisance for name in part.labels]
+    find_columns(split_names(options.categorical, known), known, "--categorical")
     responding = "unlinked" if options.unlinked else "linked"
     response = files[responding].response() if options.response else None
 

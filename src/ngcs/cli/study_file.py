@@ -14,12 +14,12 @@ from ngcs.inputs.join import KEEP_COMMON, join_rows, match_names
 from ngcs.inputs.objects import as_frame
 from ngcs.inputs.table import Table, as_ids
 from ngcs.io import layout
-from ngcs.io.cells import Hints
+from ngcs.io.layout import Hints
 from ngcs.io.source import Source
 from ngcs.io.tables import NO_ID_COLUMN, possible_ids, read_annotations, read_table, split_ids
 
 
-def _split_names(values: list[str], names: list[str]) -> list[str]:
+def split_names(values: list[str], names: list[str]) -> list[str]:
     """Split A,B into names, unless it is itself a column's name."""
     return [name for value in values for name in ([value] if value in names else value.split(","))]
 
@@ -143,10 +143,10 @@ class StudyFile:
 
     def _positions(self, values: list[str]) -> list[int]:
         names = self.names
-        return find_columns(_split_names(values, names), names, self.source.name)
+        return find_columns(split_names(values, names), names, self.source.name)
 
     def _categorical(self, names: list[str]) -> set[str]:
-        wanted = {name.casefold() for name in _split_names(self.options.categorical, names)}
+        wanted = {name.casefold() for name in split_names(self.options.categorical, names)}
         return {name for name in names if name.casefold() in wanted}
 
     def _response_position(self) -> list[int]:

@@ -125,6 +125,8 @@ def nearest_neighbor_network(coordinates: Any, n_neighbors: int = 6) -> sparse.c
 
     points = require_finite(Table(np.asarray(coordinates, dtype=np.float64), "coordinates")).values
     n_points = len(points)
+    if points.size == 0:
+        raise InputError("The coordinates are empty.")
     if not 0 < n_neighbors < n_points:
         raise InputError(f"The number of neighbours must be from 1 to {n_points - 1}.")
     n_queried = min(4 * n_neighbors + 1, n_points)

@@ -33,11 +33,14 @@ def as_table(X: Any, source: str = "X") -> Table:
     if is_a(X, "pandas", "DataFrame"):
         names = [str(name) for name in X.columns]
         is_named = not _is_default_index(X.columns)
-        if _id_position(names) is None and (values := _plain_values(X)) is not None:
+        may_hold_ids = any(name.casefold() in ID_NAMES for name in names)
+        if not may_hold_ids and (values := _plain_values(X)) is not None:
             return Table(values, source, names if is_named else None, _index_ids(X))
         return to_table(replace(as_frame(X, source), has_header=is_named))
     if isinstance(X, pl.DataFrame):
         return to_table(as_frame(X, source))
+    if np.ma.is_masked(X):
+        X = X.astype(np.float64).filled(np.nan)
     return Table(X if sparse.issparse(X) else np.asarray(X), source)
 
 
@@ -59,8 +62,11 @@ def _index_ids(frame: Any) -> pl.Series | None:
     return None if _is_default_index(frame.index) else as_ids(frame.index)
 
 
-def _id_position(names: list[str]) -> int | None:
-    return next((j for j, name in enumerate(names) if name.casefold() in ID_NAMES), None)
+def is_id_column(column: pl.Series, position: int) -> bool:
+    """Named as ids are, and first or mostly distinct: 'id' may also be a word that is counted."""
+    if column.name.casefold() not in ID_NAMES:
+        return False
+    return 2 * column.n_unique() > len(column) or (position == 0 and not column.dtype.is_numeric())
 
 
 def as_frame(data: Any, source: str) -> Frame:
@@ -82,7 +88,7 @@ def as_frame(data: Any, source: str) -> Frame:
         by_column = array.reshape(len(array), -1).T
         columns = [_as_column(f"column_{j + 1}", values) for j, values in enumerate(by_column)]
     frame = Frame(columns, source, ids=ids)
-    position = _id_position(frame.names)
+    position = next((j for j, column in enumerate(columns) if is_id_column(column, j)), None)
     return frame if position is None else frame.with_ids(position)
 
 

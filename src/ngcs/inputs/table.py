@@ -21,7 +21,8 @@ def as_ids(values: Any) -> pl.Series:
         numbers = ids.cast(pl.Float64, strict=False)
         if ((numbers % 1 == 0) & (numbers < 2**53)).all():
             return numbers.cast(pl.Int64).cast(pl.String)
-    return ids.str.normalize("NFC")
+    is_ascii = ids.str.len_bytes().equals(ids.str.len_chars())
+    return ids if is_ascii else ids.str.normalize("NFC")
 
 
 def describe_row(ids: pl.Series | None, row: int) -> str:

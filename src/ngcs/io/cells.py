@@ -5,7 +5,6 @@ import gzip
 import io
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
@@ -15,22 +14,12 @@ import polars as pl
 from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.frame import Frame, find_columns, parse_numbers
 from ngcs.io import layout as detect
-from ngcs.io.layout import COMMENT_MARKS, WHITESPACE, Layout, Row
+from ngcs.io.layout import COMMENT_MARKS, WHITESPACE, Hints, Layout, Row
 from ngcs.io.source import Source, import_extra, reading, require_room_to_unzip
 from ngcs.limits import require_memory
 
 WORKBOOKS = ("xlsx", "xlsm", "xls", "ods")
 SAMPLE_LINES, SAMPLE_CHARACTERS = 400, 200_000
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What the caller knows about a file beforehand."""
-
-    has_header: bool | None = None
-    id_column: str | None = None
-    is_network: bool = False
-    marked_ids: bool = True  # whether an id may begin with a comment mark, as hashtags do
 
 
 def read_frame(source: Source, hints: Hints) -> Frame:
@@ -62,7 +51,8 @@ def _read_workbook(source: Source, hints: Hints) -> Frame:
     names = book.sheet_names
     if source.part:
         names = [names[find_columns([source.part], names, source.name, "sheet")[0]]]
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    sheets = [sheet for sheet in sheets if sheet.height]
     # A sheet of notes has one column.
     sheets = [sheet for sheet in sheets if sheet.width > 1] or sheets
     if len(sheets) > 1:
@@ -74,7 +64,7 @@ def _read_workbook(source: Source, hints: Hints) -> Frame:
     margin = sheets[0].start[1] if sheets else 0
     rows = [Row(k + 1, [_spell(cell) for cell in row[margin:]]) for k, row in enumerate(cells)]
     rows = [row for row in rows if any(row.cells)]
-    layout = _find_layout(rows[:SAMPLE_LINES], [], source, hints)
+    layout = detect.find_layout(rows[:SAMPLE_LINES], [], source.name, hints)
     return _as_frame(_collect_rows(rows, layout, source), layout, source)
 
 
@@ -87,7 +77,7 @@ def _read_text(source: Source, hints: Hints) -> Frame:
     with source.path.open("rb") as file:
         binary: Any = gzip.GzipFile(fileobj=file) if source.is_gzipped else file
         stream = io.TextIOWrapper(binary, encoding="utf-8-sig")
-        head, is_whole = _first_lines(stream)
+        head, is_whole = _first_lines(stream, hints)
         if any("\0" in line for line in head):
             raise InputError(f"{source.name}: holds NUL bytes, so it is not plain UTF-8 text.")
         separator = detect.find_separator(head)
@@ -97,7 +87,7 @@ def _read_text(source: Source, hints: Hints) -> Frame:
             for k, line in enumerate(head)
             if line.startswith(COMMENT_MARKS)
         ]
-        layout = _find_layout(sample, comments, source, hints)
+        layout = detect.find_layout(sample, comments, source.name, hints)
         if not is_whole:
             n_characters = source.path.stat().st_size
             if source.is_gzipped:
@@ -110,13 +100,14 @@ def _read_text(source: Source, hints: Hints) -> Frame:
         return _as_frame(_collect_rows(rows, layout, source), layout, source)
 
 
-def _first_lines(stream: Iterable[str]) -> tuple[list[str], bool]:
+def _first_lines(stream: Iterable[str], hints: Hints) -> tuple[list[str], bool]:
     """Enough lines to tell the layout, and whether they are the whole file."""
     lines: list[str] = []
     n_lines = n_characters = 0
     for line in stream:
         lines.append(line)
-        n_lines += bool(line.strip()) and not detect.is_prose_comment(line)
+        is_marked = line.startswith(COMMENT_MARKS) and not hints.marked_ids
+        n_lines += bool(line.strip()) and not (is_marked or detect.is_prose_comment(line))
         n_characters += len(line)
         if n_lines >= SAMPLE_LINES or (n_lines >= 12 and n_characters >= SAMPLE_CHARACTERS):
             return lines, False
@@ -151,14 +142,6 @@ def _delimited_rows(lines: Iterable[str], separator: str, source: Source, strict
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{source.name}: line {line} has a stray quote ({error}).") from error
-
-
-def _find_layout(rows: list[Row], comments: list[Row], source: Source, hints: Hints) -> Layout:
-    layout = detect.find_layout(rows, comments, source.name, hints.has_header)
-    is_text = layout.is_text | (hints.is_network and layout.width <= detect.WIDEST_EDGE_LIST)
-    if hints.id_column:
-        is_text |= [name.casefold() == hints.id_column.casefold() for name in _names(layout)]
-    return replace(layout, is_text=is_text)
 
 
 def _read_quickly(source: Source, layout: Layout, separator: str, line: str) -> list[pl.Series]:

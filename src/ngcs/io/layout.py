@@ -12,14 +12,17 @@ import polars as pl
 from ngcs.inputs.errors import InputError, counted, examples
 from ngcs.inputs.frame import FORMATTED_NUMBER, Frame, parse_numbers
 from ngcs.inputs.join import first_of_run, whole_numbers
-from ngcs.inputs.objects import ID_NAMES
+from ngcs.inputs.objects import ID_NAMES, is_id_column
 from ngcs.inputs.table import Table, as_ids
 
 WHITESPACE = " "
 COMMENT_MARKS = ("#", "%", "```")
 _COMMENT = re.compile(r"[#%]($|[\s#%])|```|sep=.$")  # the last is a hint for Excel
 ROW_NAMES = ("", "unnamed: 0", "__index_level_0__")  # as R and pandas head their row labels
-LIKELY_ID = re.compile(r"(.*[_. ])?id|name|index|spot|cell|barcode|sample|subject|user")
+LIKELY_ID = re.compile(
+    r"(.*[_. ])?id|name|index|spot|cell|barcode|sample|subject|user|person|vertex"
+)
+_UNNAMED, _LIKELY, _SURE = 1, 2, 3
 ENDPOINTS = [("source", "target"), ("from", "to"), ("src", "dst"), ("origin", "destination")]
 ENDPOINTS += [("sender", "receiver"), ("nodea", "nodeb"), ("ego", "alter")]
 ENDPOINTS += [(f"{stem}1", f"{stem}2") for stem in ("node", "id", "gene", "protein", "vertex")]
@@ -30,6 +33,16 @@ WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "freq", "strength")
 class Row(NamedTuple):
     line: int
     cells: list[str]
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the caller knows about a file beforehand."""
+
+    has_header: bool | None = None
+    id_column: str | None = None
+    is_network: bool = False
+    marked_ids: bool = True  # whether an id may begin with a comment mark, as hashtags do
 
 
 @dataclass(frozen=True)
@@ -54,6 +67,7 @@ def is_comment(cells: list[str]) -> bool:
 def find_separator(lines: list[str]) -> str:
     """The delimiter that splits most lines alike, or else runs of whitespace."""
     lines = [line for line in lines if line.strip() and not is_prose_comment(line.lstrip())]
+    lines = [line for line in lines if not line.startswith(COMMENT_MARKS)] or lines
     agreement = {}
     for separator in "\t;,|":
         # NetworkX's edge attributes and quoted cells may hold separators of their own.
@@ -95,7 +109,10 @@ def wrong_width(row: Row, width: int, source: str) -> InputError:
 class _Sample:
     """The first rows of a file, seen against the kinds of cell in the later half of them."""
 
-    def __init__(self, rows: list[Row]) -> None:
+    def __init__(self, rows: list[Row], is_network: bool) -> None:
+        self.is_network = is_network
+        unmarked = [row for row in rows if not is_comment(row.cells)]
+        rows = unmarked if len(unmarked) > 1 else rows
         later = [row.cells for row in rows[len(rows) // 2 :]]
         self.width = Counter(map(len, reversed(later))).most_common(1)[0][0]
         self.body = [cells for cells in later if len(cells) == self.width]
@@ -131,7 +148,7 @@ class _Sample:
 
     def is_header(self, cells: list[str]) -> bool:
         """The same, or numbers that label the columns: 0, 1, 2 or years."""
-        if self.is_plainly_header(cells) or _id_rank(cells[0]) == 3:
+        if self.is_plainly_header(cells) or _id_rank(cells[0]) == _SURE:
             return True
         numbers, words = (kind[0, self.is_numeric] for kind in self.parse([cells]))
         if not cells[0] and all(row[0] for row in self.body):
@@ -145,6 +162,7 @@ class _Sample:
         is_count = np.array_equal(labels, np.arange(len(labels)))
         return bool(
             (is_unlike_body and (words.any() or are_years or len(labels) > 4))
+            or (is_unlike_body and is_count and len(labels) > 2 and not self.is_network)
             or (_has_decimals(body).all() and (is_count or are_years or len(labels) > 2))
         )
 
@@ -170,13 +188,11 @@ def _has_decimal_commas(cells: pl.Series) -> bool:
     return len(with_comma) > n_with_point and not could_be_thousands.all()
 
 
-def find_layout(
-    rows: list[Row], comments: list[Row], source: str, has_header: bool | None = None
-) -> Layout:
+def find_layout(rows: list[Row], comments: list[Row], source: str, hints: Hints) -> Layout:
     """Find the header and the first row of data among a file's first non-empty rows."""
     if not rows:
         raise InputError(f"{source}: the file is empty, or holds only comments.")
-    sample = _Sample(rows)
+    sample, has_header = _Sample(rows, hints.is_network), hints.has_header
     width = sample.width
     rows = [Row(line, fit_width(cells, width)) for line, cells in rows]
     start = _skip_titles(rows, sample, source)
@@ -192,22 +208,19 @@ def find_layout(
         # NumPy and many network collections write the header as the last comment.
         above = [cells for line, cells in comments if line == rows[start].line - 1]
         if above and len(above[0]) == width and sample.is_header(above[0]):
-            is_prose = width == 3 and named_endpoints(above[0]) is None and _is_edge_like(sample)
+            is_prose = hints.is_network and width <= 3 and named_endpoints(above[0]) is None
             header = None if is_prose else above[0]
-    if start == len(rows) or (len(rows) == 1 and not sample.is_numeric.any()):
+    if start == len(rows) or (len(rows) == 1 and not (hints.is_network or sample.is_numeric.any())):
         raise InputError(f"{source}: there is a header, but no rows of data.")
 
     is_whole = ~_has_decimals(sample.numbers) & np.isfinite(sample.numbers).any(axis=0)
     n_distinct = 1 + np.count_nonzero(np.diff(np.sort(sample.numbers, axis=0), axis=0), axis=0)
     is_text = sample.has_words | (is_whole & (n_distinct >= 0.9 * len(sample.body)))
     is_text[0] = True
-    for j, name in enumerate(header or []):
-        is_text[j] |= _id_rank(name) > 0
+    is_text |= hints.is_network and width <= WIDEST_EDGE_LIST
+    for j, name in enumerate(header or [f"column_{j + 1}" for j in range(width)]):
+        is_text[j] |= _id_rank(name) > 0 or name.casefold() == (hints.id_column or "").casefold()
     return Layout(rows[start].line, width, header, sample.decimal_comma, is_text)
-
-
-def _is_edge_like(sample: _Sample) -> bool:
-    return not _has_decimals(sample.numbers[:, :2]).any()
 
 
 def _skip_titles(rows: list[Row], sample: _Sample, source: str) -> int:
@@ -237,28 +250,32 @@ def _skip_titles(rows: list[Row], sample: _Sample, source: str) -> int:
 
 
 def _id_rank(name: str) -> int:
+    """How surely a name means ids. Row labels come last: they often merely count the rows."""
     name = name.casefold()
-    return (
-        3 if name in ID_NAMES else 2 if name in ROW_NAMES else int(bool(LIKELY_ID.fullmatch(name)))
-    )
+    if name in ID_NAMES:
+        return _SURE
+    return _LIKELY if LIKELY_ID.fullmatch(name) else _UNNAMED if name in ROW_NAMES else 0
 
 
 def id_candidates(frame: Frame) -> list[int]:
     """Columns that could be ids, likeliest first: so named, or mostly distinct labels."""
+    ranks = [_id_rank(name) for name in frame.names]
     candidates = []
     for j, column in enumerate(frame.columns):
-        if _id_rank(column.name) >= 2:
+        if ranks[j] == _UNNAMED or is_id_column(column, j):
             candidates.append(j)
         elif (j == 0 or not column.dtype.is_float()) and not column.dtype.is_nested():
             head = column.head(2000)
             distinct = head.n_unique() / max(len(head), 1)
-            if distinct > 0.5 and (_is_wordy(head, frame) or (distinct >= 0.9 and _is_whole(head))):
+            if (distinct > 0.5 and _is_wordy(head, frame)) or (
+                distinct >= 0.9 and (j == 0 or _is_whole(head))
+            ):
                 candidates.append(j)
-    return sorted(candidates, key=lambda j: -_id_rank(frame.columns[j].name))
+    return sorted(candidates, key=lambda j: -ranks[j])
 
 
 def _is_wordy(column: pl.Series, frame: Frame) -> bool:
-    cells = column.cast(pl.String)
+    cells = column.head(2000).cast(pl.String)
     is_word = parse_numbers(cells, frame.decimal_comma)[1]
     return 2 * (is_word & ~cells.str.contains(f"^({FORMATTED_NUMBER})$")).sum() > len(cells)
 
@@ -271,18 +288,36 @@ def _is_whole(column: pl.Series) -> bool:
 
 def find_id_column(frame: Frame, node_ids: pl.Series | None = None) -> int | None:
     """The column that matches the network's nodes, or else the one that looks like ids."""
-    candidates = id_candidates(frame)
-    if node_ids is not None:
-        for j in candidates:
-            n_found = node_ids.is_in(as_ids(frame.columns[j]).implode()).sum()
-            if 2 * n_found > min(len(node_ids), len(frame.columns[j])):
-                return j
-    for j in candidates:
-        column = frame.columns[j]
-        if _id_rank(column.name) or (j == 0 and _is_counter(column)):
+    candidates, columns = id_candidates(frame), frame.columns
+    ranks = {j: _id_rank(columns[j].name) for j in candidates}
+    is_wordy = {j: _is_wordy(columns[j], frame) for j in candidates}
+    matches = [j for j in candidates if node_ids is not None and _holds(columns[j], node_ids)]
+    for j in matches:
+        if ranks[j] >= _LIKELY or is_wordy[j]:
             return j
-    is_wordy = (j for j in candidates if _is_wordy(frame.columns[j].head(2000), frame))
-    return next(is_wordy, None)
+    if matches and _SURE not in ranks.values():
+        first = matches[0]
+        if first == 0 and (len(matches) == 1 or not ranks[first]):
+            return first
+        # Ranks, say, run over the same numbers as ids do.
+        name = next(columns[j].name for j in reversed(matches) if j)
+        raise InputError(
+            f"{frame.source}: column {name!r} holds the same numbers as the network's nodes. "
+            f"If it is the ids, use --id-column '{name}'. If not, use --id-column none."
+        )
+    for j in candidates:
+        if ranks[j] in (_SURE, _UNNAMED) or (is_wordy[j] and (j == 0 or node_ids is None)):
+            return j
+        if ranks[j] == _LIKELY and (is_wordy[j] or _is_whole(columns[j])):
+            return j
+        if j == 0 and _is_counter(columns[j]):
+            return j
+    return None
+
+
+def _holds(column: pl.Series, node_ids: pl.Series) -> bool:
+    n_found = node_ids.is_in(as_ids(column).implode()).sum()
+    return 2 * n_found > min(len(node_ids), len(column))
 
 
 def _is_counter(column: pl.Series) -> bool:
@@ -337,16 +372,18 @@ def find_edge_columns(frame: Frame, row_ids: pl.Series) -> list[int]:
         heads = {j: as_ids(frame.columns[j].head(2000)) for j in free[:WIDEST_EDGE_LIST]}
         known = [j for j, head in heads.items() if head.is_in(row_ids.implode()).any()]
         ends = next((pair[:2] for pair in (known, free) if len(pair) > 1), None)
-        if frame.has_header and len(known) > 2 and _id_rank(frame.names[known[0]]) == 3:
+        if frame.has_header and len(known) > 2 and _id_rank(frame.names[known[0]]) == _SURE:
             ends = known[1:3]  # the edges' own numbers overlap the nodes'
     if ends is None:
         raise InputError(
             f"{frame.source}: an edge list needs two columns of node ids, "
             f"but this has only {examples(frame.names)}."
         )
-    if not frame.has_header:
-        after = range(ends[1] + 1, len(simple))[:1]
-        weights = [j for j in after if not _is_wordy(frame.columns[j].head(2000), frame)]
+    after = ends[1] + 1
+    # A column with a made-up name, such as R's V3, says no more than one without a header.
+    is_next_unnamed = after < len(simple) and re.fullmatch(r"(column|v|x)?\d+", simple[after])
+    if is_next_unnamed and not weights and not _is_wordy(frame.columns[after], frame):
+        weights = [after]
     return ends + weights[:1]
 
 
@@ -357,18 +394,23 @@ def starts_with_header(frame: Frame, row_ids: pl.Series) -> bool:
         return False
     first = [str(column[0]) for column in ends]
     is_seen = any(column.slice(1).cast(pl.String).is_in(first).any() for column in ends)
-    is_named = _is_wordy(pl.Series(first), frame)
+    is_named = _is_wordy(pl.Series(first), frame) or first == ["0", "1"]
     return is_named and not is_seen and not any(cell in row_ids for cell in first)
 
 
 def is_adjacency_table(frame: Frame) -> bool:
-    """A square of numbers, with or without labels, that is too wide to be a list of edges."""
+    """A square of numbers, with or without labels, too wide or too symmetric to be edges."""
     n_rows, n_columns = len(frame.columns[0]), len(frame.columns)
     if n_columns == n_rows + 1 and frame.has_header:
         labels = set(as_ids(frame.columns[0]))
         if labels == set(as_ids(frame.names[1:])):
             return True
-    return n_rows > 3 and n_columns - n_rows in (0, 1) and named_endpoints(frame.names) is None
+    if n_columns - n_rows not in (0, 1) or named_endpoints(frame.names):
+        return False
+    if n_rows > 3:
+        return not _is_wordy(frame.columns[1], frame)
+    cells = [column.to_list() for column in frame.columns]
+    return n_rows == 3 and cells == [list(row) for row in zip(*cells, strict=True)]
 
 
 def named_coordinates(names: list[str]) -> list[int]:

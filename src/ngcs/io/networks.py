@@ -19,7 +19,8 @@ from ngcs.inputs.graph import (
 from ngcs.inputs.objects import as_graph, as_table, stored_graph
 from ngcs.inputs.table import Table, as_ids, require_finite
 from ngcs.io import layout
-from ngcs.io.cells import Hints, read_frame
+from ngcs.io.cells import read_frame
+from ngcs.io.layout import Hints
 from ngcs.io.matrices import MATRICES, read_anndata, read_matrix
 from ngcs.io.source import Source, import_extra, reading
 from ngcs.io.tables import split_ids

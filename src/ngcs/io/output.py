@@ -26,6 +26,8 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         target = path.resolve()
         if path.exists() and any(path.samefile(other) for other in inputs):
             raise InputError(f"{path}: this is an input, and would be overwritten.")
+        if path.suffix.lower() in (".xlsx", ".parquet", ".h5ad", ".gz", ".pdf"):
+            raise InputError(f"{path}: tables are written as .csv or .tsv, and reports as .html.")
         if target in seen:
             raise InputError(f"{path}: named for two outputs.")
         if path.exists() and not path.is_file():

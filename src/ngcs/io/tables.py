@@ -9,7 +9,8 @@ from ngcs.inputs.frame import Frame, find_columns
 from ngcs.inputs.objects import as_frame, as_table
 from ngcs.inputs.table import Table, as_ids
 from ngcs.io import layout
-from ngcs.io.cells import Hints, read_frame
+from ngcs.io.cells import read_frame
+from ngcs.io.layout import Hints
 from ngcs.io.matrices import MATRICES, read_anndata, read_matrix
 from ngcs.io.source import Source
 
