@@ -1,4 +1,4 @@
-"""The whole study: `snakemake --cores 16`. docs/study.md explains it."""
+# The whole study: `snakemake --cores 16`. docs/study.md explains it.
 
 from snakemake.utils import min_version
 

@@ -4,16 +4,18 @@
 #     tests/study/slurm_check.sh
 set -euo pipefail
 
-# A network namespace of its own keeps every Slurm port on a private loopback.
-if [ "${1:-}" != inside ]; then exec unshare --net "$0" inside; fi
+# Namespaces of its own keep Slurm's ports on a private loopback, and /etc/slurm untouched.
+if [ "${1:-}" != inside ]; then exec unshare --net --mount "$0" inside; fi
 ip link set lo up
+# Slurm resolves no name unless the host has an address besides 127.0.0.1.
+ip address add 127.0.0.2/8 dev lo
 
 work=$(mktemp -d)
 chmod 755 "$work"
 trap 'kill $(jobs -p); wait; rm -rf "$work"' EXIT
-export SLURM_CONF=$work/slurm.conf
+mount -t tmpfs tmpfs /etc/slurm
 node=$(hostname -s)
-cat >"$SLURM_CONF" <<CONF
+cat >/etc/slurm/slurm.conf <<CONF
 ClusterName=check
 SlurmctldHost=$node(127.0.0.1)
 AuthInfo=socket=$work/munge.socket

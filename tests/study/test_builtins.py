@@ -76,7 +76,7 @@ def test_decoys_are_shuffled_apart_and_rows_stay_aligned(storage):
         storage(np.tile(nodes[:, None], 3)), sparse.diags_array(nodes * 1.0).tocsr(), labels=nodes
     )
     data = observed._with_decoys(np.random.default_rng(0), source, 2, 2, unlinked=0.2)
-    X = tasks.stacked(data)
+    X = tasks.dense(tasks.stacked(data))
     assert (data.X.shape, data.influential.sum()) == ((40, 6), 2)
     assert (np.sort(X, axis=0) == nodes[:, None]).all()
     assert (X[:, data.influential] == data.labels[:, None]).all()
@@ -95,9 +95,11 @@ def test_the_shared_steps_are_the_librarys_method(data, matrix, K_hat):
     np.testing.assert_array_equal(result.support, expected.support)
 
 
-def test_the_downstream_steps_are_the_librarys_estimators(data):
-    selector = NGCS(method="paper", n_components=3, standardize=False)
-    result = tasks.regress(data, tasks.cluster(data, paper.ngcs_paper(data), 0), 0)
+@pytest.mark.parametrize("standardize", [False, True])
+def test_the_downstream_steps_are_the_librarys_estimators(data, standardize):
+    selector = NGCS(method="paper", n_components=3, standardize=standardize)
+    result = paper.ngcs_paper(data, standardize=standardize)
+    result = tasks.regress(data, tasks.cluster(data, result, 0), 0)
     regression = NGReg(selector=selector).fit(
         data.X2, data.z, X_linked=data.X, network=data.network
     )

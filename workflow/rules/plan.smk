@@ -1,4 +1,4 @@
-"""Check the config before any job, and say what a run leaves out."""
+# Check the config before any job, and say what a run leaves out.
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Figures, the slides' table and the report."""
+# Figures, the slides' table and the report.
 
 
 def published(experiment):

@@ -1,11 +1,11 @@
-"""Networks, then methods: one job per experiment, family of methods and block of replicates."""
+# Networks, then methods: one job per experiment, family of methods and block of replicates.
 
 # The digest covers a job's settings and code, so a stale shard is never asked for.
 BLOCK = "{experiment}/{family}-{digest}/{first}-{last}"
 
 
 def job(wildcards):
-    return as_param(plan.job(wildcards.experiment, wildcards.family))
+    return as_param(plan.job(wildcards.experiment, wildcards.family, wildcards.digest))
 
 
 def networks(wildcards):

@@ -1,4 +1,4 @@
-"""Shards to tables, and the records of the run."""
+# Shards to tables, and the records of the run.
 
 
 rule aggregate:

@@ -77,6 +77,8 @@ class Result:
         The response of Study 1.
     basis : array
         The eigenvectors the columns were projected on. Their number is the rank used downstream.
+    standardized : bool
+        Whether the selected columns are standardised downstream.
     selection : ngcs.selection.Selection
         If given, labels and predictions come from the library's estimators for it.
     """
@@ -86,4 +88,5 @@ class Result:
     labels: Any = None
     prediction: Any = None
     basis: Any = None
+    standardized: bool = False
     selection: Any = None

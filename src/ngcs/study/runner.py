@@ -192,6 +192,8 @@ def _failure(job: Job, method: str, columns: dict, replicate: int, error: BaseEx
 def _brief_warnings(job: Job) -> Iterator[None]:
     """Show one warning of each kind per job, not one per replicate."""
     with warnings.catch_warnings(record=True) as caught:
+        # An empty selection is a result here, and shows in the tables.
+        warnings.filterwarnings("ignore", "No covariate")
         yield
     for kind, message in {item.category.__name__: item.message for item in caught}.items():
         print(f"{job['experiment']}: {kind}: {message}", file=sys.stderr)

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ngcs.components import selected_columns, stack
 from ngcs.study.data import Data, Result
 
 
-def stacked(data: Data, columns: Any = slice(None)) -> np.ndarray:
-    """Study 1's rows above Study 2's."""
-    return np.vstack([dense(X[:, columns]) for X in (data.X, data.X2) if X is not None])
+def stacked(data: Data, support: Any = None) -> Any:
+    """Study 1's rows above Study 2's, on the selected columns or on all."""
+    studies = {name: X for name, X in (("X", data.X), ("X2", data.X2)) if X is not None}
+    return stack([*studies.values()] if support is None else selected_columns(studies, support))
 
 
 def cluster(data: Data, result: Result, seed: int) -> Result:
@@ -31,7 +33,11 @@ def cluster(data: Data, result: Result, seed: int) -> Result:
         )
     elif result.support.any():
         labels = spectral_kmeans(
-            stacked(data, result.support), data.rank(), _rank(data, result), seed
+            stacked(data, result.support),
+            data.rank(),
+            _rank(data, result),
+            seed,
+            standardize=result.standardized,
         )
     else:
         labels = np.zeros(len(data.labels), int)
@@ -49,7 +55,10 @@ def regress(data: Data, result: Result, seed: int) -> Result:
         coef, intercept = fit_response(data.X2, data.z, data.X, result.selection)
     elif result.support.any():
         coef[result.support], intercept = principal_component_regression(
-            dense(data.X2[:, result.support]), data.z, _rank(data, result)
+            selected_columns({"X2": data.X2}, result.support)[0],
+            data.z,
+            _rank(data, result),
+            standardize=result.standardized,
         )
     return replace(result, prediction=predict(data.X, coef, intercept))
 

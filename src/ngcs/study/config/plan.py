@@ -79,7 +79,10 @@ class Plan:
         heading = f"Skipping {', '.join(self.skipped)}: any earlier results stay as they are."
         return "\n  ".join([heading, *self._unavailable.values()])
 
-    def job(self, experiment: str, family: str) -> dict[str, Any]:
+    def job(self, experiment: str, family: str, digest: str | None = None) -> dict[str, Any]:
+        # A cluster job reads the config again, perhaps after an edit.
+        if digest and digest != self._digests[experiment, family]:
+            raise ValueError(f"The config or code of {experiment} has changed. Run again.")
         return self.designs[experiment].jobs[family]
 
     def shards(self, *experiments: str) -> list[str]:

@@ -7,14 +7,14 @@ from scipy import special
 
 from ngcs.clustering import spectral_kmeans
 from ngcs.study.data import Data, Result
-from ngcs.study.tasks import stacked
+from ngcs.study.tasks import dense, stacked
 
 _NULL_COLUMNS = 5000
 
 
 def if_pca(data: Data, seed: int) -> Result:
     """IF-PCA on both studies, with Efron's null correction and its own Higher Criticism rule."""
-    W = _standardized(stacked(data).T)
+    W = _standardized(dense(stacked(data)).T)
     p, n = W.shape
     scores = _normalized_ks(W)
     order = np.argsort(-scores, kind="stable")

@@ -1,5 +1,6 @@
 """The paper's method, and the screening rules and oracles it is compared with."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,8 @@ def ngcs_paper(
     """The paper's NGCS, from the steps of `select_covariates(method="paper")`."""
     basis = leading_vectors(data, K_hat, matrix)
     standardize = not data.unit_noise if standardize is None else standardize
-    return from_pvalues(_project(data.X, basis, standardize), threshold, basis)
+    result = from_pvalues(_project(data.X, basis, standardize), threshold, basis)
+    return replace(result, standardized=standardize)
 
 
 def chi2(data: Data, threshold: str = "hc+") -> Result:
