@@ -69,7 +69,7 @@ def build_parser() -> argparse.ArgumentParser:
     summary = "write example files"
     add = commands.add_parser("simulate", help=summary, description=summary).add_argument
     add("--out", metavar="FOLDER", type=Path, default=Path("example"), help="(default: example)")
-    add("--seed", metavar="N", type=_at_least(0), default=0, help="(default: 0)")
+    add("--seed", metavar="N", type=_at_least(0), default=0, help="random seed (default: 0)")
     return parser
 
 
@@ -105,24 +105,44 @@ def _add_analysis(commands: Any, name: str, summary: str) -> Callable[..., Any]:
         "--method",
         choices=["calibrated", "paper"],
         default="calibrated",
-        help="(default: calibrated)",
+        help="permutation test, or the paper's chi-square (default: calibrated)",
     )
     add("--fdr", type=_rate, default=0.05, help="false discovery rate (default: 0.05)")
     add("--components", metavar="K", type=_at_least(1), help="eigenvectors (default: chosen)")
-    add("--threshold", choices=["bh", "hc+", "hc", "hc2008"], help="(default: bh; hc+ for paper)")
+    add(
+        "--threshold",
+        choices=["bh", "hc+", "hc", "hc2008"],
+        help="Benjamini-Hochberg or Higher Criticism (default: bh; hc+ for paper)",
+    )
     add("--laplacian", action="store_true", help="paper only: use the normalised Laplacian")
     add("--directed", action="store_true", help="paper only: use left singular vectors")
-    add("--neighbors", metavar="K", type=_at_least(1), default=6, help="per point (default: 6)")
-    add("--seed", metavar="N", type=_at_least(0), default=0, help="(default: 0)")
+    add(
+        "--neighbors",
+        metavar="K",
+        type=_at_least(1),
+        default=6,
+        help="neighbours per point (default: 6)",
+    )
+    add("--seed", metavar="N", type=_at_least(0), default=0, help="random seed (default: 0)")
 
     add = parser.add_argument_group("reading the table").add_argument
     add("--id-column", metavar="NAME", help="the column of node ids, or 'none' (default: found)")
     add("--id-base", type=int, choices=[0, 1], help="the first row's number, without ids")
-    add("--header", action=argparse.BooleanOptionalAction, help="(default: found)")
+    add(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="the first row holds names (default: found)",
+    )
     add("--transpose", action="store_true", help="the nodes are in columns")
     add("--keep-common", action="store_true", help="drop nodes that match no row, or several")
     add("--exclude", metavar="A,B", action="append", default=[], help="columns to leave out")
-    add("--categorical", metavar="A,B", action="append", default=[], help="columns of codes")
+    add(
+        "--categorical",
+        metavar="A,B",
+        action="append",
+        default=[],
+        help="numbers that stand for categories",
+    )
     add(
         "--text",
         choices=["error", "drop", "encode"],

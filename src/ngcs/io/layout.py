@@ -121,7 +121,7 @@ class _Sample:
         )
         self.numbers, words = self.parse(self.body)
         self.is_numeric = (~np.isnan(self.numbers)).sum(axis=0) > words.sum(axis=0)
-        self.has_words = words.any(axis=0)
+        self.has_words = words.sum(axis=0) > 0
         self.n_used = sum(map(any, zip(*self.body, strict=True)))
 
     def parse(self, rows: list[list[str]]) -> tuple[np.ndarray, np.ndarray]:
@@ -173,7 +173,7 @@ class _Sample:
             self.numbers[:, 0]
         )
         is_labelled = len(set(labels)) == len(labels) and (self.has_words[0] or is_rising)
-        return len(cells) == self.width - 1 and is_labelled and self.has_word(cells)
+        return len(cells) == self.width - 1 and bool(is_labelled) and self.has_word(cells)
 
 
 def _has_decimals(numbers: np.ndarray) -> np.ndarray:

@@ -19,6 +19,8 @@ from ngcs.shuffle import shuffle_check
 
 N_DRAWN, N_LISTED = 6, 50
 _LEVELS = (0.05, 0.01, 0.001)
+# Decoys share their permutations, so their counts vary more than binomial ones do.
+_SLACK = 1.3
 
 
 def render_report(
@@ -76,7 +78,7 @@ def _judge(decoys: Selection) -> dict[str, Any]:
     levels = []
     for level in _LEVELS:
         count = int(np.sum(log_p <= np.log(level)))
-        is_excess = count > 0 and special.bdtrc(count - 1, len(log_p), level) < 0.001
+        is_excess = count > 0 and special.bdtrc(count - 1, len(log_p), _SLACK * level) < 0.001
         levels.append({"level": level, "count": count, "is_excess": is_excess})
     return {
         "n_tested": len(log_p),
