@@ -27,7 +27,7 @@ _OPTIONS: dict = {
     "_nrt": False,  # no reference counting on each row taken from a matrix
 }
 kernel = njit(cache=True, nogil=True, **_OPTIONS)
-helper = njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
+helper = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)  # type: ignore[call-overload]
 
 
 class Design(NamedTuple):

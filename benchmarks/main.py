@@ -1,0 +1,60 @@
+"""Run benchmark suites and print their tables as Markdown."""
+
+import argparse
+import os
+import platform
+import secrets
+import sys
+import time
+import warnings
+from importlib import import_module
+
+SUITES = {
+    "penalized": "time_penalized",
+    "early_stop": "time_penalized",
+    "generators": "time_generators",
+    "experiments": "time_experiments",
+    "moran": "time_selection",
+    "paper": "time_selection",
+    "memmap": "time_selection",
+    "million": "time_selection",
+    "scaling": "time_selection",
+    "downstream": "time_selection",
+    "command": "time_command",
+    "readers": "time_command",
+}
+
+
+def main():
+    parser = argparse.ArgumentParser("benchmarks/run", description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)} (default: all)")
+    parser.add_argument(
+        "--threads",
+        type=int,
+        default=1,
+        help="for us and the peers; 1 (the default) reports CPU time, more reports wall time",
+    )
+    parser.add_argument("--seed", type=int, default=secrets.randbits(32), help="(default: fresh)")
+    options = parser.parse_args()
+    if unknown := set(options.suites) - set(SUITES):
+        parser.error(f"no such suite: {', '.join(unknown)}")
+    # Libraries read these when they are imported.
+    for name in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM", "POLARS_MAX"):
+        os.environ[f"{name}_THREADS"] = str(options.threads)
+    warnings.simplefilter("ignore")
+    import measure
+    import numpy as np
+
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}.")
+    print(f"{options.threads} thread(s), {measure.CLOCK} time, seed {options.seed}.")
+    for suite in options.suites or SUITES:
+        start, function = time.perf_counter(), getattr(import_module(SUITES[suite]), suite)
+        print(f"\n## {suite}\n\n{function.__doc__}", flush=True)
+        function(np.random.default_rng(options.seed))
+        print(f"\nThe suite took {time.perf_counter() - start:.0f} s.", flush=True)
+    if measure.DISAGREEMENTS:
+        sys.exit("\n".join(["Answers disagree:", *measure.DISAGREEMENTS]))
+
+
+if __name__ == "__main__":
+    main()
