@@ -58,4 +58,9 @@ def normalized(adjacency: sparse.csr_array, regularization: float = 0.0) -> spar
     left, right = (adjacency.sum(axis=axis) + regularization for axis in (1, 0))
     weights = adjacency.data / np.repeat(np.sqrt(left), np.diff(adjacency.indptr))
     weights /= np.sqrt(right)[adjacency.indices]
-    return sparse.csr_array((weights, adjacency.indices, adjacency.indptr), shape=adjacency.shape)
+    return reweighted(adjacency, weights)
+
+
+def reweighted(matrix: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
+    """The same edges with other weights, sharing the index arrays."""
+    return sparse.csr_array((weights, matrix.indices, matrix.indptr), shape=matrix.shape)

@@ -143,6 +143,7 @@ def select_covariates(
         notes = np.where(np.isnan(scores), "constant column", "")
         tests = ColumnTests(paper.chi2_log_sf(scores, embedding.shape[1]), effects, notes)
     else:
+        adjacency.data /= adjacency.data.max()  # so that squared weights stay in range
         spectrum = network_spectrum(adjacency, n_components)
         eigenvalues, embedding = spectrum.values, spectrum.vectors
         seed = int(np.random.default_rng(random_state).integers(2**63))

@@ -9,6 +9,7 @@ from numba import njit
 from scipy import linalg, sparse
 
 from ngcs.limits import require_memory
+from ngcs.network import reweighted
 from ngcs.parallel import parallel_map, spans
 from ngcs.simd import aligned_zeros, weighted_row_sum
 
@@ -25,9 +26,7 @@ def noise_edge(matrix: sparse.csr_array) -> float:
     that sum, so that unequal degrees count, and half an edge is taken off for sparse networks.
     """
     scale = matrix.data.max()
-    squares = sparse.csr_array(
-        ((matrix.data / scale) ** 2, matrix.indices, matrix.indptr), matrix.shape
-    )
+    squares = reweighted(matrix, (matrix.data / scale) ** 2)
     row_sums = squares.sum(axis=1)
     two_steps = row_sums @ row_sums - squares.data @ squares.data / 2
     return float(2 * scale * np.sqrt(two_steps / row_sums.sum()))

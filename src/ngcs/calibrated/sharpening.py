@@ -7,6 +7,8 @@ shrinks with its degree. Each round fits that mixture and replaces positions by 
 import numpy as np
 from scipy import sparse
 
+from ngcs.network import reweighted
+
 _EM_STEPS = 3
 # One entry a round: the most variance there may be inside communities, beyond noise, as a share
 # of that between them. Continuous positions exceed it, and would only be harmed by rounding.
@@ -22,8 +24,7 @@ def sharpen(
     """
     linked = np.diff(adjacency.indptr) > 0
     adjacency = adjacency[linked][:, linked] if not linked.all() else adjacency
-    adjacency = adjacency / adjacency.data.max()
-    squared = adjacency.power(2)
+    squared = reweighted(adjacency, adjacency.data**2)
     degrees = adjacency.sum(axis=1)
     share = degrees / degrees.sum()
     # The number of equally weighted neighbours that would give as precise a mean.

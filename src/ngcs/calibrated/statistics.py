@@ -12,6 +12,7 @@ from scipy import sparse
 
 from ngcs.calibrated import kernels
 from ngcs.calibrated.nuisance import Strata
+from ngcs.network import reweighted
 
 
 class Statistics:
@@ -27,7 +28,7 @@ class Statistics:
         self.n_rows, self.n_entries = laplacian.shape[0], laplacian.nnz
         self.strata = strata
         self._hops = np.array([part not in without for part in ("one_hop", "two_hop")])
-        squared = laplacian.power(2)
+        squared = reweighted(laplacian, laplacian.data**2)
         diagonal = squared.sum(axis=1)
         self._network = (
             laplacian.indptr,

@@ -24,8 +24,8 @@ _WORKING_FDR = 0.05
 _DRAWS_PER_COLUMN = 4
 # A p-value resting on this many larger draws has a relative standard error of a quarter.
 _ENOUGH_EXCEEDANCES = 16
-# Edge visits a group may spend on extra draws: a fraction of a second. Very sparse columns and small
-# networks, whose tails cannot be extrapolated, are cheap to shuffle and get all they need.
+# Edge visits a group may spend on extra draws: a fraction of a second. Very sparse columns and
+# small networks, whose tails cannot be extrapolated, are cheap to shuffle and get all they need.
 _WORK_PER_GROUP = 1e8
 _MIN_WEIGHT = 0.03
 
@@ -51,12 +51,12 @@ def calibrated_tests(
     n_rows = X.shape[0]
     workspace = 32 * LANES * n_rows * thread_count()
     require_memory(workspace + 12 * getattr(X, "nnz", 0) + 400 * X.shape[1], "Testing the columns")
-    if not isinstance(X, np.ndarray):
-        X = X.tocsc()
     embedding = np.empty((n_rows, 0))
     if "embedding" not in without:
         embedding = embed(adjacency, spectrum, without)
     statistics = Statistics(spectrum.laplacian, embedding, Strata(n_rows, nuisance), without)
+    if not isinstance(X, np.ndarray):
+        X = X.tocsc()
     observed = observe(X, statistics)
     usable = np.array([embedding.size > 0, not {"one_hop", "two_hop"} <= set(without)])
     weights = (usable / max(usable.sum(), 1))[:, None]
