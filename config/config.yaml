@@ -109,11 +109,13 @@ experiments:
       phase_kept: {<<: *phase, title: 4b. Phase diagram of keeping all of S, metrics: [all_kept]}
       phase_extras:
         title: 4c. Extra columns against log² p
-        caption: HC+ at the strongest signal of the phase diagram. Order log² p would be level lines.
-        x: p
+        caption: >-
+          Null columns that HC+ keeps at β = 0.4. If they are of order log² p, the curves level off
+          no higher as p grows from left to right.
+        x: signal_rate
         rows: model
-        log: x
-        where: {signal_rate: 130}
+        log: xy
+        where: {beta: 0.4}
         metrics: [extras_per_log2p]
 
   oracle_gap:
@@ -322,7 +324,7 @@ experiments:
   cora_clustering:
     part: extension
     title: I. Clustering Cora with a fifth of its papers unlinked
-    caption: Error against Cora's seven subjects. The unlinked papers lose all their citations.
+    caption: Error against Cora's seven subjects. The unlinked papers lose their citations.
     task: clustering
     generator: dataset
     grid: {dataset: cora, K: 7, decoys: 0, unlinked: 0.2}
@@ -335,7 +337,8 @@ experiments:
     title: J. Hubs, sparsity, rewired edges and other departures
     caption: >-
       One departure at a time from a DCSBM with N = 600, p = 400, s = 40, K = 3, mean degree 20
-      and max θ / min θ = 5. The paper's methods are given the true K.
+      and max θ / min θ = 5. The paper's methods are given the true K. Moran's I is one-sided, so it
+      cannot see a disassortative pattern.
     grid:
       N: 600
       p: 400
@@ -371,7 +374,17 @@ experiments:
     part: extension
     title: L. Our selector with each part left out, on the paper's models
     caption: N = 600, p = 400, s = 40 and mean degree 12. Lower is better.
-    grid: {model: [sbm, dcsbm, rdpg], N: 600, p: 400, s: 40, degree: 12, signal: 0.35}
+    grid:
+      model:
+        SBM: {model: sbm}
+        DCSBM: {model: dcsbm}
+        RDPG: {model: rdpg}
+        RDPG, M not centred: {model: rdpg, centred: false}
+      N: 600
+      p: 400
+      s: 40
+      degree: 12
+      signal: 0.35
     methods: &ablations [ngcs, no_embedding, no_sharpening, no_degree, no_one_hop, no_two_hop, fixed_weights]
     metrics: [missed_from_top]
 

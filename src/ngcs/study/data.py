@@ -78,7 +78,7 @@ class Result:
     basis : array
         The eigenvectors the columns were projected on. Their number is the rank used downstream.
     standardized : bool
-        Whether the selected columns are standardised downstream.
+        Whether the selected columns are standardised downstream; by default, unless `unit_noise`.
     selection : ngcs.selection.Selection
         If given, labels and predictions come from the library's estimators for it.
     """
@@ -88,5 +88,5 @@ class Result:
     labels: Any = None
     prediction: Any = None
     basis: Any = None
-    standardized: bool = False
+    standardized: bool | None = None
     selection: Any = None

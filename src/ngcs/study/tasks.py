@@ -37,7 +37,7 @@ def cluster(data: Data, result: Result, seed: int) -> Result:
             data.rank(),
             _rank(data, result),
             seed,
-            standardize=result.standardized,
+            standardize=_standardize(data, result),
         )
     else:
         labels = np.zeros(len(data.labels), int)
@@ -58,7 +58,7 @@ def regress(data: Data, result: Result, seed: int) -> Result:
             selected_columns({"X2": data.X2}, result.support)[0],
             data.z,
             _rank(data, result),
-            standardize=result.standardized,
+            standardize=_standardize(data, result),
         )
     return replace(result, prediction=predict(data.X, coef, intercept))
 
@@ -71,6 +71,10 @@ def predict(X: Any, coef: np.ndarray, intercept: float) -> np.ndarray:
 
 def dense(X: Any) -> np.ndarray:
     return np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=float)
+
+
+def _standardize(data: Data, result: Result) -> bool:
+    return not data.unit_noise if result.standardized is None else result.standardized
 
 
 def _rank(data: Data, result: Result) -> int:

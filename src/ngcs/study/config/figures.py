@@ -74,4 +74,4 @@ def _axis_label(parameter: str, design: Design) -> str:
     takers = [step["use"] for step in steps if parameter in step["variants"][0]["columns"]]
     if parameter in PARAMETERS and any(map(is_builtin, takers)):
         return get_args(PARAMETERS[parameter])[1].title
-    return parameter.replace("_", " ")
+    return parameter.replace("_", " ").capitalize() if len(parameter) > 2 else parameter
