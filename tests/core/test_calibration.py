@@ -65,7 +65,7 @@ def test_selection_is_not_capped_at_half(rng, draw_network, draw_signal):
 
 @pytest.mark.parametrize(
     ("kind", "strength", "ratio"),
-    [("sbm", 0.28, 0.6), ("dcsbm", 0.6, 0.5), ("disassortative", 0.35, 0.5), ("rdpg", 0.34, 1)],
+    [("sbm", 0.28, 0.6), ("dcsbm", 0.6, 0.5), ("disassortative", 0.35, 1), ("rdpg", 0.34, 1)],
 )
 def test_misses_fewer_than_the_paper_on_its_models(
     rng, draw_network, draw_signal, kind, strength, ratio

@@ -58,18 +58,18 @@ def embed(
         directions = positions @ contrasts
         # Squared correlation of an eigenvector with the truth, by the spiked Wigner model.
         height = np.maximum(np.abs(values) / spectrum.edge, 1.001)
-        weights = contrasts.T * _weight(1 - np.exp(-2 * np.arccosh(height))) @ contrasts
+        signal = _BORDERLINE_SIGNAL * (1 - np.exp(-2 * np.arccosh(height)))
+        weights = contrasts.T * (signal / (1 + signal)) @ contrasts
     counts = np.diff(adjacency.indptr)
-    # Degree is informative as far as it varies more than Poisson counts do.
-    if counts.var() > counts.mean() and "degree" not in without:
+    # Degree is informative as far as it varies more than Poisson counts do, and gets the weight
+    # that this variation has in the edge probabilities, beside the strongest other direction.
+    excess = counts.var() - counts.mean()
+    if excess > 0 and "degree" not in without:
+        strongest = abs(values[1] / values[0]) if k > 1 else 0
+        prominence = excess / max(excess, strongest * counts.mean() ** 2)
         directions = np.column_stack([directions, np.sqrt(counts)])
         weights = np.pad(weights, (0, 1))
-        weights[-1, -1] = _weight(1 - counts.mean() / counts.var())
+        weights[-1, -1] = prominence * excess / counts.var()
     basis, triangle = np.linalg.qr(directions - directions.mean(axis=0))
     basis *= np.sign(np.diag(triangle))
     return basis @ np.linalg.cholesky(weights)
-
-
-def _weight(reliability: np.ndarray) -> np.ndarray:
-    """The likelihood-ratio weight of a direction that holds this share of the signal."""
-    return _BORDERLINE_SIGNAL * reliability / (1 + _BORDERLINE_SIGNAL * reliability)

@@ -27,7 +27,8 @@ _ENOUGH_EXCEEDANCES = 16
 # Edge visits a group may spend on extra draws: a fraction of a second. Very sparse columns and
 # small networks, whose tails cannot be extrapolated, are cheap to shuffle and get all they need.
 _WORK_PER_GROUP = 1e8
-_MIN_WEIGHT = 0.03
+_PRIOR_VOTES = 0.25
+_MIN_WEIGHT = 0.02
 
 
 class ColumnTests(NamedTuple):
@@ -137,7 +138,7 @@ def _learned_weights(log_pvalues: np.ndarray, weights: np.ndarray) -> np.ndarray
     """
     found = log_pvalues <= np.log(weights * _cut(_combine(log_pvalues, weights)))
     alone = found & ~found[::-1]
-    votes = alone.sum(axis=1, keepdims=True) - alone + 1
+    votes = alone.sum(axis=1, keepdims=True) - alone + _PRIOR_VOTES
     return np.clip(votes / votes.sum(axis=0), _MIN_WEIGHT, 1 - _MIN_WEIGHT)
 
 
