@@ -153,15 +153,22 @@ def _read_musae(edge_path: Path, feature_path: Path) -> Dataset:
 
 
 def _read_bulb(spot_path: Path, count_path: Path) -> Dataset:
-    import polars as pl
     from scipy.spatial import KDTree
 
-    spots, counts = (pl.read_csv(path).sort("spot") for path in (spot_path, count_path))
-    positions = spots.select("x", "y").to_numpy()
+    spots, counts = (_rows_by_id(path) for path in (spot_path, count_path))
+    positions, depth = np.split(spots, [2], axis=1)
     nearest = KDTree(positions).query(positions, _SPOT_NEIGHBOURS + 1)[1][:, 1:]
     origins = np.repeat(np.arange(len(spots)), _SPOT_NEIGHBOURS)
     return Dataset(
         _indicator(origins, nearest.ravel(), (len(spots), len(spots))),
-        counts.drop("spot").to_numpy(),
-        nuisance=spots.select("total_counts").to_numpy(),
+        counts,
+        nuisance=depth,
     )
+
+
+def _rows_by_id(path: Path) -> np.ndarray:
+    """The two files list the spots in different orders, under ids such as ``spot195``."""
+    table = np.loadtxt(
+        path, delimiter=",", skiprows=1, converters={0: lambda name: int(name.removeprefix("spot"))}
+    )
+    return table[np.argsort(table[:, 0]), 1:]
