@@ -6,14 +6,16 @@ from pathlib import Path
 import pytest
 
 from ngcs.generators import ClippedProbabilityWarning
+from ngcs.selection import EmptySelectionWarning
 from ngcs.study import runner, summary
 from ngcs.study.config.plan import Plan
 
 
 @pytest.fixture(autouse=True)
-def _small_networks_may_clip():
+def _expected_warnings():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ClippedProbabilityWarning)
+        warnings.simplefilter("ignore", EmptySelectionWarning)
         yield
 
 

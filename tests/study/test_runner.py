@@ -62,6 +62,16 @@ def global_draws(data):
     assert of(alone, method="draws", metric="n_selected")[0]["sd"] > 0
 
 
+def test_a_generator_may_give_lists_and_column_numbers(table, plug_in):
+    file = plug_in("""
+def tiny(p): return {"X": np.eye(p).tolist(), "influential": [2, 3]}
+def pick(data): return {"support": [0, 1, 3]}
+""")
+    experiment = {"generator": file + "tiny", "grid": {"p": 6}, "methods": [file + "pick"]}
+    means = {row["metric"]: row["mean"] for row in table({"experiments": {"e": experiment}})}
+    assert means == pytest.approx({"recall": 1 / 2, "fdp": 2 / 3, "f1": 2 / 5}, rel=1e-5)
+
+
 def test_every_family_sees_the_same_data(small, run):
     config = small(methods=["ngcs_paper", "twin"], named={"twin": {"use": "ngcs_paper"}})
     config["experiments"]["e"]["metrics"] = ["kappa_ratio"]
@@ -79,6 +89,7 @@ def test_every_family_sees_the_same_data(small, run):
         ("{'support': np.full(40, np.nan)}", "NaN in its support"),
         ("{'support': np.ones(39, bool)}", "shape (39,)"),
         ("{'support': [40]}", "neither a mask nor column numbers"),
+        ("{'labels': np.zeros(120)}", "neither a selection nor an answer"),
         ("float('nan')", "must return a dictionary"),
     ],
 )

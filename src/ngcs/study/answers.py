@@ -1,14 +1,28 @@
-"""Checking what a method returned."""
+"""Checking what a generator or method returned."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ngcs.study.data import Data, Result
 
+_ANSWERS = {"selection": "support", "clustering": "labels", "regression": "prediction"}
 
-def as_result(answer: Any, data: Data) -> Result:
+
+def as_data(answer: Data | dict) -> Data:
+    """Turn a plug-in generator's answer into `Data` of arrays, with S as a mask."""
+    fields = dict(vars(answer if isinstance(answer, Data) else Data(**answer)))
+    for name, value in fields.items():
+        if name not in ("K", "unit_noise") and value is not None:
+            fields[name] = sparse.csr_array(value) if sparse.issparse(value) else np.asarray(value)
+    if fields["influential"] is not None:
+        fields["influential"] = _as_mask("influential", fields["influential"], fields["X"].shape[1])
+    return Data(**fields)
+
+
+def as_result(answer: Any, data: Data, task: str) -> Result:
     """Turn a method's answer into a `Result`, refusing NaN and arrays of the wrong length.
 
     A dictionary may hold `pvalues` in place of `log_pvalues`, and column numbers in place of a
@@ -26,7 +40,7 @@ def as_result(answer: Any, data: Data) -> Result:
     N, p = data.X.shape
     n = 0 if data.X2 is None else data.X2.shape[0]
     lengths = {"support": p, "log_pvalues": p, "labels": N + n, "prediction": N}
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, length in lengths.items():
         if getattr(answer, name) is None:
             continue
@@ -34,12 +48,12 @@ def as_result(answer: Any, data: Data) -> Result:
         if values.dtype.kind == "f" and np.isnan(values).any():
             raise ValueError(f"the method returned NaN in its {name}")
         if name == "support":
-            values = _as_mask(values, p)
+            values = _as_mask(name, values, p)
         if values.shape != (length,):
             raise ValueError(f"the method's {name} has shape {values.shape}, not ({length},)")
         arrays[name] = values
-    if not arrays:
-        raise ValueError(f"the method returned none of: {', '.join(lengths)}")
+    if not arrays.keys() & {"support", "log_pvalues", _ANSWERS[task]}:
+        raise ValueError(f"the method returned neither a selection nor an answer to {task}")
     if "log_pvalues" in arrays and "support" not in arrays:
         from ngcs.thresholds import apply_threshold
 
@@ -47,9 +61,9 @@ def as_result(answer: Any, data: Data) -> Result:
     return replace(answer, **arrays)
 
 
-def _as_mask(support: np.ndarray, p: int) -> np.ndarray:
-    if support.dtype == bool or (len(support) == p > 2 and np.isin(support, (0, 1)).all()):
-        return support.astype(bool)
-    if not np.isin(support, np.arange(p)).all():
-        raise ValueError(f"the method's support is neither a mask nor column numbers below {p}")
-    return np.isin(np.arange(p), support)
+def _as_mask(name: str, columns: np.ndarray, p: int) -> np.ndarray:
+    if columns.dtype == bool or (len(columns) == p > 2 and np.isin(columns, (0, 1)).all()):
+        return columns.astype(bool)
+    if not np.isin(columns, np.arange(p)).all():
+        raise ValueError(f"{name} is neither a mask nor column numbers below {p}")
+    return np.isin(np.arange(p), columns)

@@ -21,12 +21,12 @@ def module_of(reference: str) -> str:
     """The module's name. A file's folder joins the import path, so it can import its neighbours."""
     source = reference.rpartition(":")[0]
     if not source.endswith(".py"):
+        _search(Path.cwd())
         return source
     path = Path(source).resolve()
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {source}")
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+    _search(path.parent)
     found = importlib.import_module(path.stem).__file__
     if found is None or Path(found).resolve() != path:
         raise ImportError(f"another module is already called {path.stem}: rename {source}")
@@ -55,3 +55,8 @@ def refuse_edited_source() -> None:
         file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
         if name[:2] != "__" and file.is_file() and started < file.stat().st_mtime <= time.time():
             sys.exit(f"{file} was edited during this run. Run the same command again.")
+
+
+def _search(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))

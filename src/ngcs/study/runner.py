@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-from ngcs.study.answers import as_result
+from ngcs.study.answers import as_data, as_result
 from ngcs.study.data import Data, Population, Result
 from ngcs.study.files import agree, atomic, write_text
 from ngcs.study.loading import arguments_of, is_builtin, load, refuse_edited_source
@@ -62,7 +62,7 @@ def draw_data(job: Job, scenario: dict, replicate: int, populations: Populations
     stored = [populations[_network_key(scenario)]] if job["network"] else []
     seed = seed_for(job, "data", replicate)
     data = _call(job["generator"]["use"], seed, *stored, **scenario["settings"])
-    return data if isinstance(data, Data) else Data(**data)
+    return data if is_builtin(job["generator"]["use"]) else as_data(data)
 
 
 def method_variants(job: Job, scenario: dict) -> Iterator[tuple[dict, dict]]:
@@ -82,7 +82,7 @@ def apply_method(job: Job, method: dict, variant: dict, data: Data, replicate: i
         answer = fit_estimator(estimator, settings, own, job["task"], seed)
     else:
         answer = _call(use, seed, own, **settings)
-    result = as_result(answer, data)
+    result = as_result(answer, data, job["task"])
     return load(method["finish"])(data, result, seed) if method["finish"] else result
 
 

@@ -23,7 +23,7 @@ _KINDS = {
     "phase": panels.phase,
     "cuts": panels.cuts,
 }
-_WIDEST = 5
+_WIDEST, _TALLEST = 5, 12
 # A metric, and the values of the parameters that a panel holds fixed.
 Panel = tuple[str, Row]
 
@@ -47,7 +47,8 @@ def save_figure(spec: Spec, table: str, reference: str | None, paths: Iterable[s
 def draw(spec: Spec, rows: list[Row]) -> Figure:
     grid, labels = spec["grid"], dict(spec["metrics"])
     rows = [row for row in rows if all(row.get(key) in (None, *grid[key]) for key in grid)]
-    layout = _layout(spec)
+    whole = _layout(spec)
+    layout = whole[:_TALLEST]
     width = max(map(len, layout))
     wide = 1.1 * len(categories(spec)) if _crowded(spec) else 3.0
     size = (max(8, wide * width + 0.7), 2.25 * len(layout) + (1.3 if len(layout) > 1 else 2))
@@ -72,7 +73,7 @@ def draw(spec: Spec, rows: list[Row]) -> Figure:
             axes.set_ylabel(textwrap.fill(vertical, 32))
     for metric, group in by_metric.items():
         _share_scale(figure, group, labels[metric])
-    _annotate(figure, spec, rows)
+    _annotate(figure, spec, rows, cut=len(whole) > _TALLEST)
     return figure
 
 
@@ -128,7 +129,7 @@ def _share_scale(figure: Figure, group: list[Any], label: str) -> None:
         axes.set_ylim(min(low for low, _ in limits), max(high for _, high in limits))
 
 
-def _annotate(figure: Figure, spec: Spec, rows: list[Row]) -> None:
+def _annotate(figure: Figure, spec: Spec, rows: list[Row], cut: bool) -> None:
     """A title above the panels and one legend below them."""
     width = figure.get_figwidth()
     notes = [] if spec["part"] == "other" else [CHAPTERS[spec["part"]]]
@@ -137,6 +138,8 @@ def _annotate(figure: Figure, spec: Spec, rows: list[Row]) -> None:
         notes.append(f"Means of {max(counts):g} replicates{errors}")
     if any(row["metric"] == "failed" and row["method"] in dict(spec["methods"]) for row in rows):
         notes.append("Some calls failed: see the table")
+    if cut:
+        notes.append("Further panels are left out: choose among them with `where`")
     note = textwrap.fill(". ".join(notes), int(15 * width))
     title = textwrap.fill(spec["title"], int(10 * width))
     heading = figure.suptitle(title + "\n" * (1 + note.count("\n")) + " ")
