@@ -22,14 +22,23 @@ _ROWS_PER_TASK = 16_384
 def noise_edge(matrix: sparse.csr_array) -> float:
     """The largest eigenvalue magnitude to expect if the same edges were placed at random.
 
-    This is the semicircle's edge, twice the root of a row's sum of squares. Rows are weighted by
-    that sum, so that unequal degrees count, and half an edge is taken off for sparse networks.
+    With rows whose squares all sum to s this is the semicircle's edge, 2√s. For unequal rows it
+    is the edge of the generalised Wigner law.
     """
     scale = matrix.data.max()
     squares = reweighted(matrix, (matrix.data / scale) ** 2)
     row_sums = squares.sum(axis=1)
-    two_steps = row_sums @ row_sums - squares.data @ squares.data / 2
-    return float(2 * scale * np.sqrt(two_steps / row_sums.sum()))
+    share = row_sums / row_sums.sum()
+    # A walk that returns along its own edge adds less than the law assumes: nothing on a regular
+    # graph, and about a quarter, in simulations, when degrees are Poisson.
+    sparsity = 1 - 0.75 * (squares.data @ squares.data) / (row_sums @ row_sums)
+    # The mean weight is not noise, which matters when the network is dense.
+    variance = 1 - np.mean((matrix.sum(axis=1) / scale) ** 2) / row_sums.sum()
+    trials = np.linspace(0.5, 0.99, 25) / row_sums.max()
+    squared_edge = min(share @ (1 / (1 - trial * row_sums)) / trial for trial in trials)
+    # The largest eigenvalue fluctuates about the edge on this scale (Tracy and Widom).
+    margin = 1 + 0.6 * len(row_sums) ** (-2 / 3)
+    return float(margin * scale * np.sqrt(sparsity * variance * squared_edge))
 
 
 def leading_eigenpairs(
@@ -92,7 +101,9 @@ def _subspace_iteration(
     weights = (matrix.data / scale).astype(dtype)
     floor = patience = 0.0
     if resolution is not None:
-        floor = (1 + resolution) * noise_edge(matrix) / scale
+        # Hubs lift the edge far above real structure, which must still be converged.
+        without_hubs = 2 * np.linalg.norm(weights) / np.sqrt(n_nodes)
+        floor = (1 + resolution) * min(noise_edge(matrix) / scale, 1.3 * without_hubs)
         # The products it takes an eigenvalue that far above the noise to emerge from the start.
         patience = np.log(4 * n_nodes / width) / np.sqrt(8 * resolution)
 

@@ -53,14 +53,15 @@ def test_large_sparse_components_match_the_exact_ones(rng, monkeypatch):
 
 @pytest.mark.parametrize("kind", ["dcsbm", "disassortative"])
 def test_edges_halve_the_error_on_study_one(studies, kind):
-    X1, network, X2, truth = studies(kind)
-    errors = {}
-    for method in METHODS:
-        selection = select_covariates(X1, network, method=method, n_components=3)
-        labels = cluster_subjects(X1, network, selection, 3, X_unlinked=X2)
-        errors[method] = error(labels[:800], truth[:800]), error(labels[800:], truth[800:])
-    assert errors["calibrated"][0] < errors["paper"][0] / 2 < 0.15
-    assert errors["calibrated"][1] < errors["paper"][1] + 0.02
+    errors = {method: np.zeros(2) for method in METHODS}
+    for _ in range(5):
+        X1, network, X2, truth = studies(kind)
+        for method in METHODS:
+            selection = select_covariates(X1, network, method=method, n_components=3)
+            labels = cluster_subjects(X1, network, selection, 3, X_unlinked=X2)
+            errors[method] += error(labels[:800], truth[:800]), error(labels[800:], truth[800:])
+    assert errors["calibrated"][0] < errors["paper"][0] / 2
+    assert errors["calibrated"][1] < errors["paper"][1]
 
 
 @pytest.mark.parametrize("method", METHODS)

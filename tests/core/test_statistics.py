@@ -90,3 +90,8 @@ def test_shuffles_stay_inside_strata_and_are_uniform(rng):
 def test_the_number_of_communities_is_read_off_the_network(draw_network, kind, k):
     network = draw_network(kind, 800, degree=30, k=k)[0]
     assert network_spectrum(as_adjacency(network)).vectors.shape[1] == k
+
+
+def test_unequal_degrees_add_no_components_to_a_large_network(draw_network):
+    network = draw_network("dcsbm", 20_000, degree=20)[0]
+    assert network_spectrum(as_adjacency(network)).vectors.shape[1] == 3
