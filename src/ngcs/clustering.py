@@ -113,16 +113,15 @@ def _fit_mixture(
     """
     n_linked = len(start)
     degrees = adjacency.sum(axis=1)
-    whitened = (scores - scores.mean(axis=0)) / scores.std(axis=0)
+    total = scores.T @ scores / len(scores)
     membership = np.full((len(scores), n_clusters), 1 / n_clusters)
     membership[:n_linked] = 0.9 * np.eye(n_clusters)[start] + 0.1 / n_clusters
     for _ in range(_MAX_STEPS):
         sizes = membership.sum(axis=0) + 1e-9
-        centres = membership.T @ whitened / sizes[:, None]
-        # The scores have identity covariance, so this is what is left within clusters.
-        within = 1.001 * np.eye(scores.shape[1]) - (centres.T * sizes) @ centres / len(scores)
+        centres = membership.T @ scores / sizes[:, None]
+        within = _shrunk(1.001 * total - (centres.T * sizes) @ centres / len(scores), len(scores))
         directions = np.linalg.solve(within, centres.T)
-        log_odds = whitened @ directions - 0.5 * np.sum(centres.T * directions, axis=0)
+        log_odds = scores @ directions - 0.5 * np.sum(centres.T * directions, axis=0)
         log_odds += np.log(sizes / len(scores))
 
         linked = membership[:n_linked]
@@ -138,3 +137,13 @@ def _fit_mixture(
         # Half steps keep neighbours from swapping labels back and forth.
         membership = (membership + updated) / 2
     return np.sum(links * np.log(affinity)), updated.argmax(axis=1)
+
+
+def _shrunk(covariance: np.ndarray, n_rows: int) -> np.ndarray:
+    """Move towards a sphere as far as chance explains its shape (Chen et al., 2010)."""
+    if covariance.size <= 1:
+        return covariance
+    trace, size = np.trace(covariance), np.sum(covariance**2)
+    sphere = trace / len(covariance) * np.eye(len(covariance))
+    distance = (n_rows + 1) * np.sum((covariance - sphere) ** 2)
+    return covariance + (size + trace**2) / max(distance, size + trace**2) * (sphere - covariance)
