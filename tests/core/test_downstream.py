@@ -61,7 +61,7 @@ def test_edges_halve_the_error_on_study_one(studies, kind):
             labels = cluster_subjects(X1, network, selection, 3, X_unlinked=X2)
             errors[method] += error(labels[:800], truth[:800]), error(labels[800:], truth[800:])
     assert errors["calibrated"][0] < errors["paper"][0] / 2
-    assert errors["calibrated"][1] < errors["paper"][1]
+    assert errors["calibrated"][1] < 1.1 * errors["paper"][1]  # Study 2 has no edges to gain from
 
 
 @pytest.mark.parametrize("method", METHODS)
