@@ -99,6 +99,14 @@ def test_damaged_tables_are_refused_by_cause(make_study, refusal, change, cause,
     assert cause in message
 
 
+@pytest.mark.parametrize("n", [30, 450])
+def test_thousands_point_among_decimal_commas_is_refused(make_study, refusal, n):
+    make_study(n)
+    text = RESAVED["decimal comma"](Path("table.csv").read_text())
+    Path("table.csv").write_text(near_the_end("x;1;1.234;3;4")(text))
+    assert "holds '1.234'" in refusal()
+
+
 def test_other_encodings_are_refused(study, refusal):
     Path("table.csv").write_text(Path("table.csv").read_text(), encoding="utf-16")
     assert "table.csv: not UTF-8" in refusal()

@@ -55,7 +55,10 @@ class Frame:
         ids = as_ids(self.columns[position]).fill_null("")
         if (ids == "").any():
             row = describe_row(None, (ids == "").arg_true()[0])
-            raise InputError(f"{self.source}: {row} has no id in column {ids.name!r}.")
+            raise InputError(
+                f"{self.source}: {row} has no id in column {ids.name!r}. "
+                "Fill it in, or remove the row if it holds units or totals."
+            )
         return ids
 
     def with_ids(self, position: int) -> "Frame":

@@ -55,7 +55,8 @@ def _plain_values(frame: Any) -> Any:
 
 
 def _is_default_index(index: Any) -> bool:
-    return index.name is None and index.dtype.kind == "i" and (index == range(len(index))).all()
+    is_unnamed_number = index.name is None and index.dtype.kind == "i"
+    return is_unnamed_number and np.array_equal(index, np.arange(len(index)))
 
 
 def _index_ids(frame: Any) -> pl.Series | None:

@@ -96,6 +96,7 @@ def _read_text(source: Source, hints: Hints) -> Frame:
             require_memory(16 * n_cells + n_characters * source.is_gzipped, "it")
             if columns := _read_quickly(source, layout, separator, head[layout.first_line - 1]):
                 return _as_frame(columns, layout, source)
+            require_memory(100 * n_cells + 2 * n_characters, "its irregular text")
         rows = _rows(chain(head, stream), separator, source, hints, strict=True)
         return _as_frame(_collect_rows(rows, layout, source), layout, source)
 
@@ -146,7 +147,8 @@ def _delimited_rows(lines: Iterable[str], separator: str, source: Source, strict
 
 def _read_quickly(source: Source, layout: Layout, separator: str, line: str) -> list[pl.Series]:
     """Let polars parse a regular file; return nothing if it needs reading line by line."""
-    is_text = list(layout.is_text)
+    # polars takes 1.234 for a decimal even among decimal commas, so those are parsed later.
+    is_text = list(layout.is_text | layout.decimal_comma)
     if separator == WHITESPACE and line.endswith(" \n"):
         is_text.append(True)
     schema = {str(j): pl.String if text else pl.Float64 for j, text in enumerate(is_text)}
@@ -158,7 +160,6 @@ def _read_quickly(source: Source, layout: Layout, separator: str, line: str) -> 
             skip_lines=layout.first_line - 1,
             schema=schema,
             null_values={name: "NA" for name, dtype in schema.items() if dtype == pl.Float64},
-            decimal_comma=layout.decimal_comma and separator != ",",
             glob=False,
         ).rechunk()
     except pl.exceptions.PolarsError:
