@@ -106,6 +106,13 @@ def test_containers_give_one_answer(study, kind):
     assert selector.transform(X).shape == (60, selector.get_support().sum())
 
 
+def test_reordered_default_column_labels_are_names(study):
+    table = pd.DataFrame(study.X)
+    for fitted, new in ((table, table.iloc[:, ::-1]), (table.iloc[:, ::-1], table)):
+        kept = NGCS().fit(fitted, network=study.A).transform(new)
+        np.testing.assert_array_equal(kept, study.X[:, :1])
+
+
 def test_a_counted_word_named_id_is_a_covariate(study, load):
     table = study.table.assign(id=study.labels).rename_axis("document")
     assert NGCS().fit(table, network=study.A).get_feature_names_out()[-1] == "id"

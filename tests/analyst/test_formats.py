@@ -251,6 +251,12 @@ def test_named_ids_outrank_row_labels(study, load):
     assert (load().network != study.A[order][:, order]).nnz == 0
 
 
+def test_wavelengths_are_a_header(study, load):
+    X = np.tile(study.X, 3)
+    pd.DataFrame(X, study.table.index.rename("leaf"), np.arange(400.5, 412)).to_csv("table.csv")
+    np.testing.assert_array_equal(load().linked.values, X)
+
+
 def test_numbered_header_above_whole_numbers(study, load):
     X = (study.X[:, :3] > 0).astype(int)
     pd.DataFrame(X).to_csv("table.csv", index=False)

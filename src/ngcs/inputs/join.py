@@ -1,7 +1,7 @@
 """Line up a network, further rows and further columns with a table: by id and by name."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,8 @@ def join_network(
         raise InputError(
             f"{graph.source} names its nodes ({examples(graph.ids)}), but {table.source} has no "
             "ids to join them to.",
-            "Pass a frame indexed by node, or an adjacency matrix in the order of the rows.",
+            "Pass a frame indexed by node, or an adjacency matrix in the order of the rows "
+            "(as networkx.to_scipy_sparse_array gives).",
             "Add a column of ids, or name it with --id-column.",
         )
     unmatched = graph.ids.filter(rows < 0)
@@ -181,6 +182,13 @@ def join_columns(other: Table, names: list[str] | None, n_columns: int, owner: s
     """The columns of ``other`` in the given order: by name if both have names, else by position."""
     if other.names is not None and names is not None:
         return other.take_columns(match_names(names, owner, other.names, other.source))
+    given = names or other.names
+    if given and n_columns == other.n_columns:
+        # pandas' default column labels count as no names, until one side reorders them.
+        numbers = [str(j) for j in range(n_columns)]
+        if set(given) == set(numbers):
+            order = match_names(names or numbers, owner, other.names or numbers, other.source)
+            return replace(other.take_columns(order), names=names)
     if other.n_columns != n_columns:
         raise InputError(
             f"{other.source} has {other.n_columns} features, but {owner} is expecting "

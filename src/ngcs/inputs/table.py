@@ -106,6 +106,7 @@ def require_finite(table: Table, command: str = "Fill those cells in.") -> Table
             f"{table.source}: column {labels[columns[0]]!r}, {describe_row(table.ids, rows[0])} "
             f"is missing (NaN) or infinite. In all: {counted(rows.size, 'such cell')}, "
             f"in {examples(labels[j] for j in np.unique(columns))}.",
+            f"The first is at index [{rows[0]}, {columns[0]}]. "
             "Drop those rows or columns, or fill them with sklearn.impute.SimpleImputer.",
             command,
         )

@@ -147,17 +147,20 @@ class _Sample:
         return words.sum() > np.isfinite(numbers).sum() or named_endpoints(cells) is not None
 
     def is_header(self, cells: list[str]) -> bool:
-        """The same, or numbers that label the columns: 0, 1, 2 or years."""
-        if self.is_plainly_header(cells) or _id_rank(cells[0]) == _SURE:
+        """The same, or numbers that label the columns: 0, 1, 2, years or wavelengths."""
+        if self.is_plainly_header(cells) or _id_rank(cells[0]) >= _LIKELY:
             return True
         numbers, words = (kind[0, self.is_numeric] for kind in self.parse([cells]))
         if not cells[0] and all(row[0] for row in self.body):
             # An empty corner above row labels, unless this is a missing value among decimals.
             return not _has_decimals(self.numbers[:, 0])
         labels, body = numbers[~words], self.numbers[:, self.is_numeric][:, ~words]
-        if len(labels) < 2 or _has_decimals(labels) or not np.all(labels[1:] > labels[:-1]):
+        if len(labels) < 2 or not np.all(labels[1:] > labels[:-1]):
             return False
+        # The fewer the rising numbers, the more else must set them apart from a row of data.
         is_unlike_body = not np.all(body[:, 1:] > body[:, :-1], axis=1).any()
+        if _has_decimals(labels):
+            return is_unlike_body and len(labels) > 9
         are_years = labels[0] >= 1900 and labels[-1] < 2100 and len(labels) < self.width
         is_count = np.array_equal(labels, np.arange(len(labels)))
         return bool(
