@@ -8,25 +8,31 @@ from skglm import datafits, penalties, solvers
 GAMMA = {"lasso": 3.0, "mcp": 3.0, "scad": 3.7}
 
 
-def pycasso_errors(X, y, folds, grid, penalty, threads):
-    name = "l1" if penalty == "lasso" else penalty
-    solver = pycasso.Solver(X, y, lambdas=grid, penalty=name, gamma=GAMMA[penalty])
-    return solver.cross_validate(foldid=folds, type_measure="mse", n_jobs=threads)["cvm"]
+def cv_errors(path, X, y, folds, grid, penalty="lasso"):
+    """Fit all rows and each fold, and return the held-out errors.
 
-
-def glmnet_fit(X, y, folds, grid):
-    """Cross-validated errors and the chosen fit. This loop is faster than the package's own."""
-
-    def path(rows):
-        fit = ElasticNet(lambda_path=grid, n_splits=0).fit(X[rows], y[rows])
-        return fit.coef_path_, fit.intercept_path_
-
+    python-glmnet's own loop is slower than this, and pycasso's fails when a path ends early.
+    """
     errors = np.zeros(len(grid))
     for fold in np.unique(folds):
-        test, (coefs, intercepts) = folds == fold, path(folds != fold)
-        errors += np.sum((y[test, None] - X[test] @ coefs - intercepts) ** 2, axis=0) / len(y)
-    coefs, intercepts = path(slice(None))
-    return errors, coefs[:, errors.argmin()], intercepts[errors.argmin()]
+        test = folds == fold
+        coefs, intercepts = path(X[~test], y[~test], grid, penalty)
+        squares = np.sum((y[test, None] - X[test] @ coefs - intercepts) ** 2, axis=0)
+        errors += np.pad(squares, (0, len(grid) - len(squares)), "edge")
+    path(X, y, grid, penalty)
+    return errors / len(y)
+
+
+def pycasso_path(X, y, grid, penalty):
+    name = "l1" if penalty == "lasso" else penalty
+    solver = pycasso.Solver(X, y, lambdas=grid, penalty=name, gamma=GAMMA[penalty])
+    solver.train()
+    return solver.result["beta"].T, solver.result["intercept"]
+
+
+def glmnet_path(X, y, grid, _):
+    fit = ElasticNet(lambda_path=grid, n_splits=0).fit(X, y)
+    return fit.coef_path_, fit.intercept_path_
 
 
 def skglm_path(X, y, grid, penalty):

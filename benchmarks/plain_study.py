@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 from measure import timed
-from peer_solvers import glmnet_fit, skglm_path
+from peer_solvers import cv_errors, glmnet_path, skglm_path
 from scipy import optimize, sparse, stats
 from scipy.sparse.linalg import eigsh
 from sklearn.cluster import KMeans
@@ -160,7 +160,7 @@ def fit_penalties(X, z):
     """The Lasso in full. For MCP and SCAD one training fold is fitted, and stands for eleven."""
     folds = np.arange(len(z)) % 10
     grid = abs(scale(X).T @ z).max() / len(z) * np.geomspace(1, 0.05, 100)
-    penalized["spent"] += timed(glmnet_fit, X, z, folds, grid, patience=0)[0]
+    penalized["spent"] += timed(cv_errors, glmnet_path, X, z, folds, grid, patience=0)[0]
     for penalty in ("mcp", "scad"):
         seconds = timed(skglm_path, X[folds > 0], z[folds > 0], grid, penalty, patience=0)[0]
         penalized["spent"] += seconds

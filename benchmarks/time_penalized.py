@@ -5,8 +5,8 @@ from functools import partial
 from tempfile import NamedTemporaryFile
 
 import numpy as np
-from measure import THREADS, agree, foreign, ratio, table, timed
-from peer_solvers import glmnet_fit, pycasso_errors, skglm_path
+from measure import agree, foreign, ratio, table, timed
+from peer_solvers import cv_errors, glmnet_path, pycasso_path, skglm_path
 from regressions import any_problem, latent, linear, weibo_like
 
 from ngcs.penalized import PENALTIES, cross_validate, fold_labels, lambda_grid
@@ -77,7 +77,7 @@ def _race(X, y):
 
     peer, errors, train = partial(timed, patience=0.2), {}, folds != 0
     key = "python-glmnet", "lasso"
-    t[key], (errors[key], *_) = peer(glmnet_fit, X, y, folds, grid)
+    t[key], errors[key] = peer(cv_errors, glmnet_path, X, y, folds, grid)
     with NamedTemporaryFile() as file:
         np.concatenate([X.shape, grid, folds, y, X.ravel("F")]).tofile(file.name)
         for seconds, *curve in foreign("r/bin/Rscript", "glmnet.R", file.name) or []:
@@ -85,7 +85,7 @@ def _race(X, y):
     for penalty in PENALTIES:
         agree(stopped[penalty].lambda_ == fits[penalty].lambda_, f"early stop, {X.shape}")
         key = "pycasso", penalty
-        t[key], errors[key] = peer(pycasso_errors, X, y, folds, grid, penalty, THREADS)
+        t[key], errors[key] = peer(cv_errors, pycasso_path, X, y, folds, grid, penalty)
         # skglm is slow, so one training fold stands for the eleven fits.
         seconds, path = peer(skglm_path, X[train], y[train], grid, penalty)
         t["skglm", penalty] = 11 * seconds

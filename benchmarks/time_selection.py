@@ -79,17 +79,17 @@ def moran(rng):
 
 
 def paper(rng):
-    """Seconds for the paper's method, N = 100,000, K = 10, and for eigsh with NumPy."""
+    """Seconds for the paper's method, 100,000 x 1,000, K = 10, and for eigsh, scale and NumPy."""
     _warm_up(rng)
     network, labels = communities(100_000, rng, k=10)
     X = dense_columns(labels, 1000, rng, strength=6)
 
     def plain(k):
-        vectors = eigsh(network, k)[1]
-        return stats.chi2.sf(np.sum((vectors.T @ scale(X)) ** 2, axis=0), k)
+        seconds, (_, vectors) = timed(eigsh, network, k, patience=0)
+        return seconds, stats.chi2.sf(np.sum((vectors.T @ scale(X)) ** 2, axis=0), k)
 
     def race(k, target):
-        peer, theirs = timed(plain, k)
+        peer, (eigsh_alone, theirs) = timed(plain, k)
         ours, selector = timed(_fit, X, network, method="paper", n_components=k, patience=3)
         small = np.array([selector.pvalues_, theirs]) <= 0.05
         power, size = small[:, :PLANTED].mean(axis=1), small[:, PLANTED:].mean(axis=1)
@@ -97,7 +97,8 @@ def paper(rng):
         return {
             "K̂": k,
             "ngcs": ours,
-            "SciPy": peer,
+            "Peer": peer,
+            "Its eigsh": eigsh_alone,
             "Ratio": ratio(peer / ours, target),
             "Power at 0.05, ours and theirs": "{:.2f}, {:.2f}".format(*power),
             "Size": "{:.3f}, {:.3f}".format(*size),
