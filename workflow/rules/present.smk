@@ -5,10 +5,6 @@ def published(experiment):
     return plan.study.experiments[experiment].reference or []
 
 
-def method_labels(experiment):
-    return list(plan.designs[experiment].methods.items())
-
-
 rule plot:
     input:
         table=lambda wildcards: f"{RESULTS}/tables/{plan.figures[wildcards.figure]['experiment']}.csv",
@@ -38,7 +34,7 @@ rule slides_table:
         latex=f"{RESULTS}/tables/{{experiment}}.tex",
     params:
         title=lambda wildcards: plan.figures[wildcards.experiment]["title"],
-        labels=lambda wildcards: as_param(method_labels(wildcards.experiment)),
+        labels=lambda wildcards: as_param(plan.figures[wildcards.experiment]["methods"]),
         code=source_digest("ngcs.study.slides:write_slides_tables"),
     script:
         "../scripts/slides_table.py"
@@ -53,12 +49,7 @@ rule html_report:
     output:
         f"{RESULTS}/report.html",
     params:
-        contents=as_param(
-            {
-                "figures": plan.figures,
-                "methods": {name: method_labels(name) for name in plan.designs},
-            }
-        ),
+        figures=as_param(plan.figures),
         code=source_digest("ngcs.study.report:write_report"),
         template=file_digest(Path(ngcs.study.__file__).with_name("report.html.j2")),
     script:

@@ -4,4 +4,4 @@ from pathlib import Path
 from ngcs.study.report import write_report
 
 manifest = json.loads(Path(snakemake.input.manifest).read_bytes())
-write_report(json.loads(snakemake.params.contents), manifest, snakemake.output[0])
+write_report(json.loads(snakemake.params.figures), manifest, snakemake.output[0])

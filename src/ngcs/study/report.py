@@ -13,14 +13,11 @@ from ngcs.study.slides import layout, read_published
 TEMPLATE = Path(__file__).with_name("report.html.j2")
 
 
-def write_report(contents: dict[str, Any], manifest: dict[str, Any], path: str) -> None:
-    """Write the page. `contents` holds the study's `figures` and its `methods`' labels."""
+def write_report(figures: dict[str, Any], manifest: dict[str, Any], path: str) -> None:
     config = manifest["config"]
     results = Path(config["results_dir"])
     chapters: dict[str, list] = {part: [] for part in CHAPTERS}
-    for name, figure in sorted(
-        contents["figures"].items(), key=lambda item: sort_key(item[1]["title"])
-    ):
+    for name, figure in sorted(figures.items(), key=lambda item: sort_key(item[1]["title"])):
         source = figure["experiment"]
         experiment = config["experiments"][source]
         image, table = Path(config["figures_dir"], f"{name}.png"), results / f"tables/{source}.csv"
@@ -31,7 +28,7 @@ def write_report(contents: dict[str, Any], manifest: dict[str, Any], path: str) 
         if name == source and table.is_file() and (rows := read_table(table)):
             section |= {"claim": experiment["claim"], "table": _wide(rows)}
             if experiment["slides_layout"]:
-                labels = dict(contents["methods"][source])
+                labels = dict(figure["methods"])
                 lines = layout(rows, read_published(experiment["reference"]), list(labels))
                 section["slides"] = {"labels": labels.values(), "lines": lines}
         chapters[figure["part"]].append(section)

@@ -94,7 +94,7 @@ class Experiment(_Section):
     part: Part = "other"
     """The report's chapter."""
     slides_layout: bool = False
-    """Also write `rmse`, `n_selected` and `n_true` as the slides' table, in Markdown and LaTeX."""
+    """Also write the figure's methods as the slides' regression table, in Markdown and LaTeX."""
     reference: str | None = None
     """A CSV of published numbers to show beside ours, laid out as `config/slides_weibo.csv`."""
 
