@@ -41,5 +41,5 @@ wildcard_constraints:
 
 onsuccess:
     failures = Path(RESULTS, "failures.csv")
-    if not plan.study.only and (count := len(read_table(failures))):
+    if failures.is_file() and (count := len(read_table(failures))):
         logger.warning(f"{count} method calls failed: {failures} has their seeds and errors.")
