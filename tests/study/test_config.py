@@ -93,6 +93,14 @@ def test_1e3_means_1000(small):
     assert typed.shards("e") == plain.shards("e")
 
 
+def test_the_datas_parameters_do_not_reach_an_estimator(small):
+    methods = ["sklearn.neighbors.KNeighborsRegressor", "sklearn.svm.SVR"]
+    grid = {"n": 20, "degree": 9, "n_neighbors": 2}
+    jobs = Plan(small(grid, methods, task="regression")).designs["e"].jobs.values()
+    settings = [job["methods"][0]["variants"][0]["settings"] for job in jobs]
+    assert settings == [{"n_neighbors": 2}, {}]
+
+
 def test_resources_follow_the_scenario(small):
     little, large = Plan(small()), Plan(small({"N": 20_000, "p": 10_000}))
     assert large.memory_mb("e") > little.memory_mb("e") + 8 * 200

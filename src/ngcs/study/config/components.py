@@ -26,6 +26,7 @@ class Component:
     label: str = ""
     family: str = ""
     finish: str | None = None
+    is_estimator: bool = False
     preset: dict[str, Any] = field(default_factory=dict)
     # What the config's `methods` section sets or sweeps.
     own_grid: dict[str, Any] = field(default_factory=dict)
@@ -92,7 +93,7 @@ def _plug_in(path: str, kind: str, text: str, known: Any, given: int) -> Compone
         arguments = list(arguments_of(use).values())
     except (Exception, SystemExit) as error:
         raise ConfigError(path, f"cannot load {text} ({type(error).__name__}: {error}).") from None
-    if inspect.isclass(load(use)):
+    if is_estimator := kind == "method" and inspect.isclass(load(use)):
         given = 0
     if len(arguments) < given:
         raise ConfigError(path, f"{text} must take {' and '.join(['data', 'result'][:given])}.")
@@ -103,4 +104,4 @@ def _plug_in(path: str, kind: str, text: str, known: Any, given: int) -> Compone
         and argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
     }
     name = use.rpartition(":")[2]
-    return Component(name, use, defaults, label=name, family=name)
+    return Component(name, use, defaults, label=name, family=name, is_estimator=is_estimator)

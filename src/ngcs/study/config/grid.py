@@ -62,7 +62,7 @@ def refuse_unused(axes: list[Axis], components: list[Component]) -> None:
                 raise unknown(path, "parameter", name, known)
 
 
-def axes_for(component: Component, grid: list[Axis]) -> list[Axis]:
+def axes_for(component: Component, grid: list[Axis], generator: Component) -> list[Axis]:
     """The axes that reach a component, with those of its first parameters varying slowest.
 
     Generators list their costly parameters first, so neighbouring variants can share work.
@@ -70,6 +70,9 @@ def axes_for(component: Component, grid: list[Axis]) -> list[Axis]:
     own = read_axes(f"methods.{component.name}", component.own_grid, cases=False)
     refuse_unused(own, [component])
     free = component.defaults.keys() - component.own_grid.keys() - component.preset.keys()
+    if component.is_estimator:
+        # The `p` of nearest neighbours, or the `degree` of a kernel, is not the data's.
+        free -= generator.defaults.keys()
     shared = [
         axis._replace(
             points=[(label, {k: v[k] for k in v if k in free}) for label, v in axis.points]
@@ -136,7 +139,7 @@ def _axis(path: str, name: str, entry: Any, cases: bool) -> Axis:
 def _label(value: Any) -> Any:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
-    return int(value) if float(value).is_integer() else value
+    return int(value) if value % 1 == 0 else value
 
 
 def _checked(settings: dict[str, Setting]) -> dict[str, Setting]:

@@ -58,7 +58,7 @@ def design_experiment(name: str, study: Study) -> Design:
     grid = read_axes(f"{path}.grid", experiment.grid)
     groups = [[generator], methods, metrics]
     refuse_unused(grid, [generator, *methods, *metrics])
-    axes = [[axes_for(component, grid) for component in group] for group in groups]
+    axes = [[axes_for(component, grid, generator) for component in group] for group in groups]
     refuse_too_large(f"{path}.grid", axes)
     [scenarios], method_variants, metric_variants = (
         [expand(f"{path}.grid", *pair) for pair in zip(group, reach, strict=True)]
