@@ -3,14 +3,17 @@
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numba import njit
 from scipy import sparse
 
 from ngcs.parallel import parallel_map, spans
+from ngcs.simd import prefetch
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array | sparse.csc_array
 
 # A tile of this many float64 cells stays in the second-level cache.
 _TILE_CELLS = 65_536
+_STRIP = 256
 
 
 class Projection(NamedTuple):
@@ -57,9 +60,9 @@ def require_finite(X: Matrix, columns: Any, name: str = "X") -> None:
 def project(X: Matrix, basis: np.ndarray, *, standardize: bool) -> Projection:
     """Project the columns of `X`, raw or standardised with divisor N, on `basis`."""
     n_rows = X.shape[0]
-    loadings = np.column_stack([basis, np.ones(n_rows)])
+    loadings = np.ascontiguousarray(np.column_stack([basis, np.ones(n_rows)]))
     # Measuring from the first row avoids cancellation, and makes constant columns exactly zero.
-    origin = np.asarray(X[0], dtype=np.float64) if isinstance(X, np.ndarray) else 0.0
+    origin = np.array(X[0], dtype=np.float64) if isinstance(X, np.ndarray) else 0.0
     sums, squares = (
         _dense_sums(X, origin, loadings) if isinstance(X, np.ndarray) else _sparse_sums(X, loadings)
     )
@@ -91,26 +94,55 @@ def project(X: Matrix, basis: np.ndarray, *, standardize: bool) -> Projection:
 
 def _dense_sums(X: np.ndarray, origin: Any, loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     n_rows, n_columns = X.shape
-    by_rows = abs(X.strides[0]) >= abs(X.strides[1])
-    tile_width = min(n_columns, 2048 if by_rows else max(16, _TILE_CELLS // n_rows))
-    tile_height = _TILE_CELLS // tile_width
+    # Whole rows of a float64 table are read in place. Anything else is copied, a tile at a time.
+    in_place = X.dtype == np.float64 and X.flags.c_contiguous
+    width = n_columns if in_place else min(n_columns, 256)
+    height = n_rows if in_place else _TILE_CELLS // width
 
     def accumulate(rows: slice) -> np.ndarray:
         part, weights = X[rows], loadings[rows]
-        sums = np.zeros((loadings.shape[1] + 1, n_columns))
-        with np.errstate(all="ignore"):
-            for down in spans(len(part), tile_height):
-                for across in spans(n_columns, tile_width):
-                    tile = part[down, across] - origin[across]
-                    sums[:-1, across] += weights[down].T @ tile
-                    sums[-1, across] += np.einsum("ij,ij->j", tile, tile)
-        return sums
+        sums = []
+        for across in spans(n_columns, width):
+            sums.append(np.zeros((loadings.shape[1] + 1, across.stop - across.start)))
+            for down in spans(len(part), height):
+                tile = np.ascontiguousarray(part[down, across], dtype=np.float64).view()
+                tile.flags.writeable = False  # as a memory map is: one type to compile
+                _add_tile(tile, origin[across], weights[down], sums[-1])
+        return np.hstack(sums)
 
     # A fixed partition keeps the rounding the same whatever the number of threads.
     parts = parallel_map(accumulate, spans(n_rows, max(2048, n_rows // 16)))
     with np.errstate(all="ignore"):
         sums = np.sum(parts, axis=0)
     return sums[:-1], sums[-1]
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _add_tile(tile: np.ndarray, origin: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+    """Add weights'(tile - origin) to `sums`, and the squares of tile - origin to its last row."""
+    n_rows, n_columns = tile.shape
+    # Eight rows at a time, so that the sums are read and written once for all of them.
+    x, w = np.zeros((8, _STRIP)), np.zeros((8, weights.shape[1]))
+    for top in range(0, n_rows, 8):
+        for r in range(8):
+            for k in range(weights.shape[1]):
+                w[r, k] = weights[top + r, k] if top + r < n_rows else 0.0
+        for left in range(0, n_columns, _STRIP):
+            strip = slice(left, left + _STRIP)
+            start, squares = origin[strip], sums[-1][strip]
+            for r in range(8):
+                row = tile[min(top + r, n_rows - 1)][strip]
+                for line in range(0, _STRIP, 8):
+                    prefetch(row, line + 2 * _STRIP)
+                present = 1.0 if top + r < n_rows else 0.0
+                for j in range(len(row)):
+                    x[r, j] = (row[j] - start[j]) * present
+                    squares[j] += x[r, j] * x[r, j]
+            for k in range(weights.shape[1]):
+                total, (a, b, c, d, e, f, g, h) = sums[k][strip], w[:, k]
+                for j in range(len(total)):
+                    upper = a * x[0, j] + b * x[1, j] + c * x[2, j] + d * x[3, j]
+                    total[j] += upper + e * x[4, j] + f * x[5, j] + g * x[6, j] + h * x[7, j]
 
 
 def _sparse_sums(X: Any, loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""One row of a sparse matrix times a dense block, held in vector registers.
+"""Vector instructions for the kernels: chiefly one sparse row times a dense block, in registers.
 
 Numba's own vectoriser keeps the running sum in memory, which is several times slower, and this
 product is the inner loop of both the eigensolver and the permutation null.
@@ -50,6 +50,22 @@ def weighted_row_sum(
         builder.store(builder.load(total), result, align=1)
 
     return types.void(indices, weights, block, first, width, out), generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Start loading ``array[index]`` into the cache. An index out of bounds is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # For reading, into every cache level, as data.
+        options = [cgutils.int32_t(option) for option in (0, 3, 1)]
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *options])
+
+    return types.void(array, index), generate
 
 
 def aligned_zeros(n_rows: int, n_columns: int, dtype: DTypeLike) -> np.ndarray:

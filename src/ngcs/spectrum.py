@@ -103,7 +103,7 @@ def _subspace_iteration(
     if resolution is not None:
         # Hubs lift the edge far above real structure, which must still be converged.
         without_hubs = 2 * np.linalg.norm(weights) / np.sqrt(n_nodes)
-        floor = (1 + resolution) * min(noise_edge(matrix) / scale, 1.3 * without_hubs)
+        floor = (1 + resolution) * min(noise_edge(matrix) / scale, 1.5 * without_hubs)
         # The products it takes an eigenvalue that far above the noise to emerge from the start.
         patience = np.log(4 * n_nodes / width) / np.sqrt(8 * resolution)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from ngcs.simd import weighted_row_sum
+from ngcs.simd import prefetch, weighted_row_sum
 
 LANES = 64
 _TILE_ROWS = 96
@@ -57,22 +57,40 @@ def sparse_sums(
     """The first three sums of `dense_sums` for the columns of a CSC matrix."""
     sums = np.zeros((3, len(starts) - 1))
     smoothed = np.zeros(len(diagonal), np.float32)
+    visited = np.zeros(len(diagonal), np.uint32)
     # Unsigned indices spare Numba's check for negative ones in the inner loops.
-    unsigned = np.uint64
+    unsigned, last = np.uint64, len(rows) - 1
     for column in range(len(starts) - 1):
         one_hop = energy = own = 0.0
+        n_visited = 0
         for entry in range(starts[column], starts[column + 1]):
+            # On a large network every row is a cache miss, so ask for the coming ones now.
+            far, near = rows[min(entry + 16, last)], rows[min(entry + 6, last)]
+            prefetch(indptr, far)
+            prefetch(diagonal, far)
+            prefetch(smoothed, near)
+            for offset in (0, 16):
+                prefetch(indices, indptr[near] + offset)
+                prefetch(weights, indptr[near] + offset)
             i, x = rows[entry], values[entry]
             # Each edge between two entries is met once, when its second end arrives.
             one_hop += 2 * x * smoothed[i]
             own += diagonal[i] * x * x
-            for edge in range(unsigned(indptr[i]), unsigned(indptr[i + 1])):
-                smoothed[unsigned(indices[edge])] += weights[edge] * x
-        for entry in range(starts[column], starts[column + 1]):
-            i = rows[entry]
-            for edge in range(unsigned(indptr[i]), unsigned(indptr[i + 1])):
-                j = unsigned(indices[edge])
-                energy += smoothed[j] * smoothed[j]
+            first, stop = unsigned(indptr[i]), unsigned(indptr[i + 1])
+            growth = np.float32(0)
+            for edge in range(first, stop):
+                j, term = unsigned(indices[edge]), weights[edge] * x
+                before = smoothed[j]
+                smoothed[j] = before + term
+                growth += term * (before + before + term)
+                visited[unsigned(min(n_visited, len(visited) - 1))] = j
+                n_visited += 1
+            energy += growth
+        if n_visited > len(smoothed) // 8:
+            for j in range(len(smoothed)):
                 smoothed[j] = 0
+        else:
+            for k in range(n_visited):
+                smoothed[visited[k]] = 0
         sums[0, column], sums[1, column], sums[2, column] = one_hop, energy, own
     return sums
