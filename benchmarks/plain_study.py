@@ -65,6 +65,8 @@ def cut(pvalues, rule="hc+"):
     spread = share if rule == "hc2008" else ordered
     criticism = (share - ordered) / np.sqrt(spread * (1 - spread) + 1e-300)
     allowed = (share <= 0.5) & ((ordered > 1 / p) | (rule != "hc+"))
+    if not allowed.any():
+        return pvalues <= 1 / p
     return pvalues <= ordered[np.where(allowed, criticism, -np.inf).argmax()]
 
 
@@ -169,7 +171,7 @@ def fit_penalties(X, z):
 
 def regression(rng, grid):
     N = grid["N"]
-    A, Y = network(rng, "rdpg", N, grid["n"], grid["K"], grid["degree"])
+    A, Y = network(rng, "rdpg", N, grid["n"], grid["K"], grid.get("degree", 20))
     vectors, noise = eigenvectors(A, grid["K"]), rng.normal(size=(len(Y), grid["p"]))
     mean = Y @ rng.normal(size=grid["K"])
     target, z = np.split(mean / mean[:N].std(), [N])

@@ -46,7 +46,7 @@ def command(rng):
         _write_study(n, p, rng)
         cache = {"NUMBA_CACHE_DIR": str(Path("cache").resolve())}
         first = None if Path("cache").exists() else timed(_select, patience=0, **cache)[0]
-        ours = timed(_select, patience=8 if n > 1000 else 3, **cache)[0]
+        ours = timed(_select, patience=5, **cache)[0]
         kept = set(pl.read_csv("selected.csv").filter("selected")["covariate"])
         agree(kept >= {f"x{j}" for j in range(PLANTED)}, f"ngcs select, {n} x {p}")
         peer = timed(pd.read_csv, "table.csv", patience=4)[0]
@@ -54,14 +54,14 @@ def command(rng):
             "Table": f"{n:,} x {p:,}, {Path('table.csv').stat().st_size / 1e6:.0f} MB",
             "First run": first,
             "Compiled": ours,
-            "With --report": timed(_select, "--report", "report.html", patience=4, **cache)[0],
-            "With --method paper": timed(_select, "--method", "paper", patience=3, **cache)[0],
+            "With --report": timed(_select, "--report", "report.html", patience=2, **cache)[0],
+            "With --method paper": timed(_select, "--method", "paper", patience=2, **cache)[0],
             "read_csv": peer,
             "Ratio": ratio(peer / ours, 1) if n > 1000 else None,
         }
 
     with TemporaryDirectory() as folder, chdir(folder):
-        table(row(*size) for size in ((1000, 300), (25_000, 2100)))
+        table(row(*size) for size in ((1000, 300), (25_000, 2100), (200_000, 265)))
 
 
 def readers(rng):
