@@ -65,7 +65,9 @@ def cluster_subjects(
         rank = max(n_clusters, min(_MAX_RANK, X.shape[0] // 10))
         scores = principal_components(X, rank, standardize=True).scores
         adjacency = as_adjacency(network)
-        adjacency /= adjacency.data.mean()
+        # In these units the weights' variance is that of the counts the block model assumes.
+        adjacency.data /= adjacency.data.max()
+        adjacency.data *= adjacency.data.sum() / (adjacency.data @ adjacency.data)
         rng = np.random.default_rng(random_state)
         fits = [
             _fit_mixture(scores, adjacency, _kmeans(points, n_clusters, rng), n_clusters)
@@ -92,7 +94,7 @@ def _kmeans(points: np.ndarray, n_clusters: int, rng: np.random.Generator) -> np
 def _views(
     scores: np.ndarray, adjacency: sparse.csr_array, embedding: np.ndarray, n_clusters: int
 ) -> list[np.ndarray]:
-    """Two starts for the mixture: the covariates averaged over the network, and its spectrum."""
+    """Starts for the mixture: covariates averaged over the network, its spectrum, covariates."""
     degrees = adjacency.sum(axis=1)[:, None]
     smoothed = scores
     # An even number of steps also brings together groups that link to each other, not within.
@@ -100,7 +102,8 @@ def _views(
         smoothed = (adjacency @ smoothed + 0.5 * smoothed) / (degrees + 0.5)
     # Directions, not lengths: a node's length mostly reflects its degree.
     views = [view for view in (smoothed, embedding[:, :n_clusters]) if view.size]
-    return [view / (np.linalg.norm(view, axis=1, keepdims=True) + 1e-12) for view in views]
+    views = [view / (np.linalg.norm(view, axis=1, keepdims=True) + 1e-12) for view in views]
+    return [*views, scores[:, :n_clusters]] if scores.size else views
 
 
 def _fit_mixture(
@@ -108,8 +111,9 @@ def _fit_mixture(
 ) -> tuple[float, np.ndarray]:
     """Variational EM for Gaussian scores and a degree-corrected block model on the same labels.
 
-    Returns how well the labels explain the edges, and the labels. The covariates' likelihood is
-    no guide to the better start: on real data it rewards setting a few outlying rows apart.
+    Returns how much of a node's covariates its neighbours' labels predict, and the labels. The
+    likelihood is no guide to the best start: its covariate part rewards setting outlying rows
+    apart, and its edge part rewards splitting a cluster into circles of friends.
     """
     n_linked = len(start)
     degrees = adjacency.sum(axis=1)
@@ -128,15 +132,18 @@ def _fit_mixture(
         neighbours, volumes = adjacency @ linked, degrees @ linked
         links, expected = linked.T @ neighbours, np.outer(volumes, volumes) / degrees.sum()
         affinity = (links + 1) / (expected + 1)
-        log_odds[:n_linked] += neighbours @ np.log(affinity)
-        log_odds[:n_linked] -= np.outer(degrees, affinity @ volumes / degrees.sum())
+        from_edges = neighbours @ np.log(affinity)
+        from_edges -= np.outer(degrees, affinity @ volumes / degrees.sum())
+        log_odds[:n_linked] += from_edges
 
         updated = special.softmax(log_odds, axis=1)
         if np.abs(updated - membership).mean() < 1e-3 / n_clusters:
             break
         # Half steps keep neighbours from swapping labels back and forth.
         membership = (membership + updated) / 2
-    return np.sum(links * np.log(affinity)), updated.argmax(axis=1)
+    guess = special.softmax(from_edges + np.log(sizes), axis=1)
+    predicted = guess @ np.linalg.lstsq(guess, scores[:n_linked], rcond=1e-6)[0]
+    return np.sum(predicted**2), updated.argmax(axis=1)
 
 
 def _shrunk(covariance: np.ndarray, n_rows: int) -> np.ndarray:

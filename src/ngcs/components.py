@@ -71,7 +71,7 @@ def principal_components(
         basis, gram = Z.T @ vectors / np.sqrt(values), np.diag(values)
     else:
         require_memory(32 * n_rows * (rank + 20), "Finding the principal components")
-        basis = np.random.default_rng(0).normal(size=(n_columns, rank + 20))
+        basis = np.random.default_rng(0).normal(size=(n_columns, min(rank + 20, n_columns)))
         for _ in range(_POWER_STEPS):
             basis = np.linalg.qr(gram_times(basis))[0]
         gram = basis.T @ gram_times(basis)

@@ -9,7 +9,10 @@ from ngcs.components import Components, principal_components, selected_columns, 
 from ngcs.covariates import Matrix
 from ngcs.selection import EmptySelectionWarning, Selection
 
-_MAX_RANK = 200
+# Components kept: twice the labelled rows, within these bounds.
+_RANK_BOUNDS = (200, 2000)
+# Study 1 only shapes the prior, for which this many of its rows are plenty.
+_LINKED_ROWS = 25_000
 # Ratios of explained to unexplained variance, averaged over under a uniform prior on R².
 _SIGNAL_TO_NOISE = np.exp(np.linspace(-8, 16, 49))
 
@@ -57,8 +60,11 @@ def fit_response(X: Any, z: Any, X_linked: Any, selection: Selection) -> tuple[n
             labelled, z, selection.n_components, standardize=selection.standardized
         )[0]
     elif np.ptp(z) > 0:
-        parts = principal_components(stack([labelled, linked]), _MAX_RANK, standardize=True)
-        coef[selection.support] = _guided_ridge(parts, z, selection.embedding)
+        rows = slice(None, None, -(-linked.shape[0] // _LINKED_ROWS))
+        rank = int(np.clip(2 * len(z), *_RANK_BOUNDS))
+        parts = principal_components(stack([labelled, linked[rows]]), rank, standardize=True)
+        embedding = np.linalg.qr(selection.embedding[rows])[0]
+        coef[selection.support] = _guided_ridge(parts, z, embedding)
     return coef, float(z.mean() - labelled.mean(axis=0) @ coef[selection.support])
 
 

@@ -24,8 +24,9 @@ def plain_statistics(L, embedding, x):
     # The mean of x'Wx over all orders of a standardised x, for W with a zero diagonal.
     one, two = (np.sum((x @ W) * x) + W.sum() / (n - 1) for W in (L, two_hop))
     paths = np.sum(np.sum(L**2, axis=1) ** 2) - np.sum(L**4)
-    local = abs(one) / np.sqrt(2 * np.sum(L**2)) + two / np.sqrt(2 * paths)
-    return np.sum((x @ embedding) ** 2) / np.sum(embedding**2), local
+    one, two = one / np.sqrt(2 * np.sum(L**2)), two / np.sqrt(2 * paths)
+    along = np.sum((x @ embedding) ** 2) / np.sum(embedding**2) - 1
+    return along * np.sqrt(embedding.shape[1] / 2), one, abs(one) + two
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csc_array])
@@ -40,7 +41,7 @@ def test_statistics_match_their_definition(rng, draw_network, store):
     scores = np.array([plain_scores(column) for column in X.T])
     expected = [plain_statistics(spectrum.laplacian.toarray(), embedding, x) for x in scores]
     assert 0 < np.count_nonzero(observed.n_entries) < 70
-    np.testing.assert_allclose(observed.statistics[:2].T, expected, atol=1e-4)
+    np.testing.assert_allclose(observed.statistics[:3].T, expected, atol=1e-4)
     np.testing.assert_allclose(observed.skewness, stats.skew(scores, axis=1), atol=1e-9)
     np.testing.assert_allclose(observed.kurtosis, stats.kurtosis(scores, axis=1) + 3)
 

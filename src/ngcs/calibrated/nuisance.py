@@ -48,9 +48,13 @@ class Strata:
         """One row of column means for each stratum."""
         return self.members @ block / self.sizes[:, None]
 
+    def centre(self, block: np.ndarray) -> np.ndarray:
+        """`block` less its strata's means."""
+        return block - self.means(block)[self.labels]
+
     def residuals(self, block: np.ndarray) -> np.ndarray:
         """`block` less its strata's means and the trend."""
-        block = block - self.means(block)[self.labels]
+        block = self.centre(block)
         self.detrend(block)
         return block
 

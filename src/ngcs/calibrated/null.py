@@ -34,10 +34,10 @@ class Group:
     columns: np.ndarray
     donors: np.ndarray  # whose values are shuffled: one will do if all have the same
     n_entries: int  # of the fullest column; 0 if the columns are dense
-    draws: np.ndarray = field(default_factory=lambda: np.empty((2, 0), np.float32))  # rows sorted
+    draws: np.ndarray = field(default_factory=lambda: np.empty((3, 0), np.float32))  # rows sorted
 
 
-def group_columns(observed: Observed) -> list[Group]:
+def group_columns(observed: Observed, strata: Strata) -> list[Group]:
     """Group the testable columns by kurtosis, skewness and sparsity, which no shuffle changes."""
     columns = np.flatnonzero(observed.spread > 0)
     skewness, kurtosis = np.abs(observed.skewness[columns]), observed.kurtosis[columns]
@@ -51,12 +51,14 @@ def group_columns(observed: Observed) -> list[Group]:
     ).astype(int)
     # Sorting by shape makes the draws independent of the columns' order.
     shapes = np.column_stack([skewness, kurtosis]).round(7)
-    order = np.lexsort((*shapes.T, *keys.T))
+    order = np.lexsort((observed.statistics[0, columns], *shapes.T, *keys.T))
     groups = []
     for part in np.split(order, np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1):
         if len(part):
             members = columns[part]
-            donors = members if np.ptp(shapes[part], axis=0).any() else members[:1]
+            # With strata, equal values in different strata have different nulls.
+            alike = not (strata.adjusts or np.ptp(shapes[part], axis=0).any())
+            donors = members[:1] if alike else members
             n_entries = int(observed.n_entries[members].max())
             groups.append(Group(tuple(keys[part[0]]), members, donors, n_entries))
     return groups
@@ -65,16 +67,16 @@ def group_columns(observed: Observed) -> list[Group]:
 def draw_batch(
     X: Matrix, statistics: Statistics, group: Group, seed: int, number: int
 ) -> np.ndarray:
-    """Both statistics for `BATCH` shuffles of columns spread evenly over the group."""
+    """The statistics for `BATCH` shuffles of columns spread evenly over the group."""
     rng = np.random.default_rng([seed, number, *group.key])
     picks = ((np.arange(LANES) + rng.random()) * len(group.donors) / LANES).astype(int)
     distinct, lanes = np.unique(picks, return_inverse=True)
     columns, strata = group.donors[distinct], statistics.strata
     if group.n_entries:
         parts = _sparse_shuffles(sparse_scores(X, columns)[0], lanes, rng)
-        return np.hstack([statistics.of_sparse(*part) for part in parts])[:2]
+        return np.hstack([statistics.of_sparse(*part) for part in parts])[:-1]
     scores = dense_scores(X, columns, strata)[0]
-    return statistics.of_blocks(_dense_shuffles(scores, lanes, strata, rng))[:2]
+    return statistics.of_blocks(_dense_shuffles(scores, lanes, strata, rng))[:-1]
 
 
 def _dense_shuffles(
@@ -88,10 +90,6 @@ def _dense_shuffles(
     shuffled = aligned_zeros(len(block), LANES, block.dtype)
     for order in strata.shuffles(rng, BATCH // LANES):
         block.take(order, axis=0, out=shuffled, mode="clip")
-        if strata.trend.size:
-            # The observed columns were detrended, so their shuffles must be (Freedman and Lane).
-            strata.detrend(shuffled)
-            shuffled /= np.sqrt(np.einsum("ij,ij->j", shuffled, shuffled) / len(block)) + 1e-9
         yield shuffled
 
 

@@ -39,6 +39,8 @@ def sharpen(
         evidence = (adjacency @ positions - echo) / degrees[:, None]
         evidence -= share @ evidence
         total = _covariance(positions, share)
+        if not np.trace(total) > 0:  # all nodes have fallen into one community
+            return None
         noise, axes = np.linalg.eigh(total - _covariance(evidence, share))
         noise = np.maximum(
             noise / max(1 - share @ (1 / precision), 0.1), 1e-3 * np.trace(total) / len(total)

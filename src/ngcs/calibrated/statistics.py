@@ -1,22 +1,26 @@
-"""The two statistics of a standardised column x, the same for real and shuffled columns.
+"""The three statistics of a standardised column x, the same for real and shuffled columns.
 
-The embedding statistic is the squared length of x on the embedding. The local one adds the
-standard scores of x'Lx (neighbours agree, or disagree) and of ‖Lx‖² less its diagonal terms
-(nodes with a neighbour in common agree).
+The embedding statistic is the squared length of x on the embedding. The one-hop statistic is x'Lx
+(neighbours agree). The local one adds its absolute value to ‖Lx‖² less the diagonal terms (nodes
+with a neighbour in common agree). Each is scaled to be about a standard score.
 """
 
 from collections.abc import Collection, Iterable
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from ngcs.calibrated import kernels
 from ngcs.calibrated.nuisance import Strata
 from ngcs.network import reweighted
 
+TESTS = ("embedding", "one_hop", "local")
+# What is left of a direction that the nuisance all but explains rests on a few extreme rows.
+_MIN_SHARE_LEFT = 0.02
+
 
 class Statistics:
-    """Maps columns to three rows: the embedding statistic, the local one, and the effect size."""
+    """Maps columns to one row for each of `TESTS`, and a last for the effect size."""
 
     def __init__(
         self,
@@ -36,7 +40,13 @@ class Statistics:
             laplacian.data.astype(np.float32),
             diagonal.astype(np.float32),
         )
-        embedding = strata.residuals(embedding)
+        if strata.adjusts and embedding.size:
+            left = strata.residuals(embedding)
+            shares, axes = linalg.eigh(left.T @ left, embedding.T @ embedding)
+            kept = axes[:, shares > _MIN_SHARE_LEFT]
+            embedding = left @ kept @ np.linalg.pinv(kept)
+        self.usable = np.array([embedding.any(), *self._hops])
+        self._embedding_spread = np.sqrt(2 / max(embedding.shape[1], 1))
         self._directions = np.ascontiguousarray(embedding.T, dtype=np.float32)
 
         # The null mean and spread of each sum, as a function of the column's variance by stratum.
@@ -61,9 +71,12 @@ class Statistics:
         self._loadings = np.hstack([centring, embedding], dtype=np.float32)
 
     def of_blocks(self, blocks: Iterable[np.ndarray]) -> np.ndarray:
-        """For float32 blocks of `kernels.LANES` standardised, adjusted columns each."""
+        """For float32 blocks of `kernels.LANES` standardised columns, which it overwrites."""
         sums, variances = [], []
         for block in blocks:
+            if self.strata.trend.size:
+                self.strata.detrend(block)
+                block /= np.sqrt(np.einsum("ij,ij->j", block, block) / self.n_rows) + 1e-9
             sums.append(kernels.dense_sums(*self._network, self._directions, block))
             if self.strata.adjusts:
                 variances.append(self.strata.means(block * block))
@@ -85,10 +98,12 @@ class Statistics:
         expected = self._embedding_mean @ variances
         means = self._hop_means @ variances
         spread = np.sqrt(np.sum(variances * (self._one_hop_variance @ variances), axis=0)) + 1e-6
-        local = self._hops[0] * np.abs(one_hop - means[0])
-        local += self._hops[1] * (energy - own - means[1]) / self._two_hop_scale
+        agreement = (one_hop - means[0]) / spread
+        two_hop = (energy - own - means[1]) / (self._two_hop_scale * spread)
+        local = self._hops[0] * np.abs(agreement) + two_hop
         effect = np.maximum(
             (length - expected) / np.maximum(self.n_rows - expected, 1),
             one_hop**2 / (self.n_rows * np.maximum(energy, 1e-9)),
         )
-        return np.array([length / (expected + 1e-6), local / spread, effect])
+        along = (length / (expected + 1e-6) - 1) / self._embedding_spread
+        return np.array([along, agreement, local, effect])

@@ -1,17 +1,17 @@
-"""Run both tests on every column, shuffle until the decisions are settled, and combine."""
+"""Run the three tests on every column, shuffle until the decisions are settled, and combine."""
 
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from ngcs.calibrated.columns import Observed, observe
 from ngcs.calibrated.embedding import Spectrum, embed
 from ngcs.calibrated.kernels import LANES
 from ngcs.calibrated.nuisance import Strata
 from ngcs.calibrated.null import BATCH, Group, draw_batch, group_columns, tail_probability
-from ngcs.calibrated.statistics import Statistics
+from ngcs.calibrated.statistics import TESTS, Statistics
 from ngcs.covariates import Matrix
 from ngcs.limits import require_memory
 from ngcs.parallel import parallel_map, thread_count
@@ -28,7 +28,7 @@ _ENOUGH_EXCEEDANCES = 16
 # small networks, whose tails cannot be extrapolated, are cheap to shuffle and get all they need.
 _WORK_PER_GROUP = 1e8
 _PRIOR_VOTES = 0.25
-_MIN_WEIGHT = 0.02
+_MIN_ODDS = 0.015
 
 
 class ColumnTests(NamedTuple):
@@ -59,14 +59,13 @@ def calibrated_tests(
     if not isinstance(X, np.ndarray):
         X = X.tocsc()
     observed = observe(X, statistics)
-    usable = np.array([embedding.size > 0, not {"one_hop", "two_hop"} <= set(without)])
-    weights = (usable / max(usable.sum(), 1))[:, None]
+    weights = (statistics.usable / max(statistics.usable.sum(), 1))[:, None]
     log_pvalues = _permutation_tests(X, statistics, observed, weights, seed)
-    if usable.all() and "learned_weights" not in without:
+    if statistics.usable.any() and "learned_weights" not in without:
         weights = _learned_weights(log_pvalues, weights)
     return ColumnTests(
         _combine(log_pvalues, weights),
-        np.where(observed.spread > 0, np.clip(observed.statistics[2], 0, 1), np.nan),
+        np.where(observed.spread > 0, np.clip(observed.statistics[-1], 0, 1), np.nan),
         np.select(
             [observed.spread == 0, observed.spread < 0],
             ["constant column", "explained by the nuisance covariates"],
@@ -78,10 +77,12 @@ def calibrated_tests(
 def _permutation_tests(
     X: Matrix, statistics: Statistics, observed: Observed, weights: np.ndarray, seed: int
 ) -> np.ndarray:
-    """Log p-values of the two statistics, from as many shuffles as the selection needs."""
-    log_pvalues = np.full((2, X.shape[1]), np.nan)
-    counts = np.zeros((2, X.shape[1]))
-    groups = group_columns(observed)
+    """Log p-values of each statistic, from as many shuffles as the selection needs."""
+    log_pvalues = np.full((len(TESTS), X.shape[1]), np.nan)
+    counts = np.zeros_like(log_pvalues)
+    # Where shuffles hardly move a statistic, a negligible difference would look significant.
+    floor = special.log_ndtr(-observed.statistics[:-1])
+    groups = group_columns(observed, statistics.strata)
     wanted = [(group, _DRAWS_PER_COLUMN * len(group.columns)) for group in groups]
     while wanted:
         tasks = [
@@ -95,10 +96,11 @@ def _permutation_tests(
         for group, _ in wanted:
             new = [batch for task, batch in zip(tasks, batches, strict=True) if task[0] is group]
             group.draws = np.sort(np.hstack([group.draws, *new], dtype=np.float32), axis=1)
-            for k in range(2):
+            for k in range(len(TESTS)):
                 counts[k, group.columns], log_pvalues[k, group.columns] = tail_probability(
                     group.draws[k], observed.statistics[k, group.columns]
                 )
+        np.maximum(log_pvalues, floor, out=log_pvalues)
         cuts = weights * _cut(_combine(log_pvalues, weights))
         wanted = [
             (group, int(1.5 * group.draws.shape[1]))
@@ -132,18 +134,26 @@ def _affordable(group: Group, statistics: Statistics) -> bool:
 
 
 def _learned_weights(log_pvalues: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Favour the test that alone finds more of the *other* columns, at equal weights.
+    """Favour the test that finds most of the *other* columns at equal weights.
 
-    If equal weights find nothing they stay equal, so learning adds no false alarm to pure noise.
+    Each other test is weighed against it by the columns that only one of the two finds. If equal
+    weights find nothing they stay equal, so learning adds no false alarm to pure noise.
     """
-    found = log_pvalues <= np.log(weights * _cut(_combine(log_pvalues, weights)))
-    alone = found & ~found[::-1]
-    votes = alone.sum(axis=1, keepdims=True) - alone + _PRIOR_VOTES
-    return np.clip(votes / votes.sum(axis=0), _MIN_WEIGHT, 1 - _MIN_WEIGHT)
+    usable = weights[:, 0] > 0
+    found = np.exp(log_pvalues) < weights * _cut(_combine(log_pvalues, weights))
+    # A column's weights depend on it only through which tests found it.
+    patterns, pattern_of, sizes = np.unique(found, axis=1, return_inverse=True, return_counts=True)
+    learned = []
+    for others in sizes - np.eye(len(sizes)):
+        best = patterns[np.argmax(patterns @ others)]
+        gains, losses = (patterns & ~best) @ others, (best & ~patterns) @ others
+        odds = usable * np.maximum((gains + _PRIOR_VOTES) / (losses + _PRIOR_VOTES), _MIN_ODDS)
+        learned.append(odds / odds.sum())
+    return np.array(learned)[pattern_of.ravel()].T
 
 
 def _combine(log_pvalues: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The smaller of the p-values, after Šidák's correction for each one's share of the level."""
+    """The smallest of the p-values, after Šidák's correction for each one's share of the level."""
     with np.errstate(divide="ignore", invalid="ignore"):
         corrected = np.log(-np.expm1(np.log1p(-np.exp(log_pvalues)) / weights))
         corrected = np.where(log_pvalues < -30, log_pvalues - np.log(weights), corrected)
