@@ -142,7 +142,8 @@ def _fit_mixture(
         # Half steps keep neighbours from swapping labels back and forth.
         membership = (membership + updated) / 2
     guess = special.softmax(from_edges + np.log(sizes), axis=1)
-    predicted = guess @ np.linalg.lstsq(guess, scores[:n_linked], rcond=1e-6)[0]
+    units = scores[:n_linked] / (np.linalg.norm(scores[:n_linked], axis=1, keepdims=True) + 1e-12)
+    predicted = guess @ np.linalg.lstsq(guess, units, rcond=1e-6)[0]
     return np.sum(predicted**2), updated.argmax(axis=1)
 
 

@@ -85,10 +85,13 @@ def load_dataset(name: str) -> Dataset:
 
 def _locate(name: str, file: str, source: tuple[str, str] | None) -> Path:
     def unavailable(cause: str) -> DatasetUnavailable:
-        origin = f" from {_HOST}/{source[0]}/" if source else ""
+        files = [
+            f"{_HOST}/{origin[0]}/{other}" if origin else other
+            for other, origin in _FILES[name].items()
+        ]
         return DatasetUnavailable(
             f"The data set {name} is not available: {cause}. To supply it, put "
-            f"{' and '.join(_FILES[name])}{origin} in a folder named {name}, and set "
+            f"{' and '.join(files)} in a folder named {name}, and set "
             "NGCS_DATA_DIR to the folder above it."
         )
 

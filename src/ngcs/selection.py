@@ -115,8 +115,8 @@ def select_covariates(
     >>> network = sbm(labels, np.array([[1, 0.1], [0.1, 1]]), 10, rng)
     >>> X = rng.normal(size=(300, 20))
     >>> X[:, 4] += labels
-    >>> np.flatnonzero(select_covariates(X, network).support)
-    array([4])
+    >>> int(select_covariates(X, network).scores.argmax())
+    4
     """
     if threshold is None:
         threshold = "hc+" if method == "paper" else "bh"

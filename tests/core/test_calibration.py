@@ -122,3 +122,29 @@ def test_shuffled_real_columns_are_calibrated(rng, real_data, name):
     X = data.covariates[:, rng.integers(data.covariates.shape[1], size=5000)]
     decoys = rng.permuted(X.toarray() if sparse.issparse(X) else X, axis=0)
     assert_calibrated(select_covariates(decoys, data.network).log_pvalues)
+
+
+@pytest.mark.parametrize(
+    "nuisance",
+    [lambda rng: rng.lognormal(size=1000), lambda rng: np.arange(1000) < 500],
+    ids=["skewed number", "equal batches"],
+)
+def test_rare_columns_stay_calibrated_beside_a_nuisance(rng, draw_network, nuisance):
+    network = draw_network("hubs", 1000, degree=6)[0]
+    by_degree = np.argsort(network.sum(axis=1))
+    X = rng.random((1000, 6000)) < 0.0015
+    found = select_covariates(X, network[by_degree][:, by_degree], nuisance=nuisance(rng))
+    assert_calibrated(found.log_pvalues)
+    assert not found.support.any()
+
+
+def test_variance_that_grows_with_degree_is_adjusted_for(rng, draw_network):
+    network = draw_network("hubs", 1000, degree=6, k=1)[0]
+    degrees = network.sum(axis=1)
+    X = rng.normal(size=(1000, 3000)) * (degrees[:, None] + 1)
+    assert_calibrated(select_covariates(X, network, nuisance=degrees).log_pvalues)
+
+
+def test_rounding_is_not_taken_for_signal_where_a_statistic_cannot_vary(rng):
+    pairs = sparse.coo_array((np.ones(500), np.arange(1000).reshape(-1, 2).T), shape=(5000, 5000))
+    assert not select_covariates(rng.random((5000, 1000)) < 3 / 5000, pairs).support.any()

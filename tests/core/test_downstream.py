@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 from ngcs import components
 from ngcs.clustering import cluster_subjects
+from ngcs.generators import sbm
 from ngcs.regression import fit_response, principal_component_regression
 from ngcs.selection import METHODS, EmptySelectionWarning, select_covariates
 
@@ -119,3 +120,18 @@ def test_weibo_topics_are_found_and_predict_the_one_left_out(rng, real_data):
     assert n_fakes < 1.5
     ours, paper = np.sqrt(errors).mean(axis=0)
     assert ours < 0.85 * paper
+
+
+def test_a_large_cluster_is_not_split_into_its_circles_of_friends(rng, draw_signal):
+    truth = rng.choice(3, 900, p=[0.6, 0.3, 0.1])
+    mixing = 0.05 + np.kron(np.eye(3), 0.3 + 2 * np.eye(4))
+    network = sbm(4 * truth + rng.integers(4, size=900), mixing, 20, rng)
+    X = draw_signal(np.eye(3)[truth], 100, 20) + rng.normal(size=(900, 100))
+    assert error(cluster_subjects(X, network, select_covariates(X, network), 3), truth) < 0.05
+
+
+def test_regression_uses_every_selected_column_when_it_has_the_rows(rng, studies):
+    X1, network, _, _ = studies()
+    everything = replace(select_covariates(X1, network), support=np.ones(300, bool))
+    X2, truth = rng.normal(size=(900, 300)), np.arange(300) % 60 == 0
+    np.testing.assert_allclose(fit_response(X2, X2 @ truth, X1, everything)[0], truth, atol=0.01)

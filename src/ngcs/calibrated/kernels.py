@@ -85,10 +85,10 @@ def sparse_sums(
                 growth += term * (before + before + term)
                 visited[unsigned(min(n_visited, len(visited) - 1))] = j
                 n_visited += 1
-            energy += growth
+            energy += float(growth)
         if n_visited > len(smoothed) // 8:
-            for j in range(len(smoothed)):
-                smoothed[j] = 0
+            for k in range(len(smoothed)):
+                smoothed[k] = 0
         else:
             for k in range(n_visited):
                 smoothed[visited[k]] = 0

@@ -34,7 +34,7 @@ class Group:
     columns: np.ndarray
     donors: np.ndarray  # whose values are shuffled: one will do if all have the same
     n_entries: int  # of the fullest column; 0 if the columns are dense
-    draws: np.ndarray = field(default_factory=lambda: np.empty((3, 0), np.float32))  # rows sorted
+    draws: np.ndarray = field(default_factory=lambda: np.empty((3, 0), np.float32))
 
 
 def group_columns(observed: Observed, strata: Strata) -> list[Group]:
