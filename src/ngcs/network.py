@@ -44,7 +44,8 @@ def as_adjacency(network: Any, *, symmetrize: bool = True) -> sparse.csr_array:
     if adjacency.nnz == 0:
         raise ValueError("The network has no edges between different nodes.")
     if symmetrize:
-        adjacency = adjacency.maximum(adjacency.T)
+        # The copy frees the room that SciPy reserves for the edges of both operands.
+        adjacency = adjacency.maximum(adjacency.T).copy()
     # One index type, so that each compiled kernel exists once.
     adjacency.indices, adjacency.indptr = sparse.safely_cast_index_arrays(adjacency)
     return adjacency

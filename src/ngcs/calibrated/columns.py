@@ -14,9 +14,9 @@ from ngcs.covariates import Matrix, dense_columns, require_finite
 from ngcs.parallel import parallel_map, spans
 from ngcs.simd import aligned_zeros
 
-# Visiting a column's entries beats a dense pass up to one entry in 24 rows, or one in 6 once a
-# dense block no longer fits in the cache.
-_CACHED_ROWS = 100_000
+# Visiting a column's entries beats a dense pass up to one entry in 24 rows. On a network this large
+# it is preferred up to one in 3, because dense blocks would take more memory than the inputs.
+_LARGE_NETWORK = 500_000
 ENTRIES_PER_TASK = 2**19
 
 
@@ -33,7 +33,7 @@ class Observed(NamedTuple):
 def observe(X: Matrix, statistics: Statistics) -> Observed:
     """The statistics and shape of every column of a dense or CSC matrix."""
     n_rows, n_columns = X.shape
-    limit = 0 if statistics.strata.adjusts else n_rows // (24 if n_rows < _CACHED_ROWS else 6)
+    limit = 0 if statistics.strata.adjusts else n_rows // (24 if n_rows < _LARGE_NETWORK else 3)
     table = np.zeros((8, n_columns))
 
     def read_dense(columns: np.ndarray) -> None:

@@ -20,7 +20,10 @@ from ngcs.covariates import Matrix
 from ngcs.parallel import spans
 from ngcs.simd import aligned_zeros
 
-BATCH = 2048
+_BATCH = 2048
+# Draws that visit more edges than this come in batches a quarter the size. Only columns with many
+# entries on large networks cost so much, and their null is close to its smooth limit.
+_COSTLY = 2e5
 # Statistics this close count as tied, so that rounding never turns a tie into a win.
 _TIE = 5e-4
 _TAIL_DRAWS = 64
@@ -34,10 +37,15 @@ class Group:
     columns: np.ndarray
     donors: np.ndarray  # whose values are shuffled: one will do if all have the same
     n_entries: int  # of the fullest column; 0 if the columns are dense
+    cost: float  # of one draw, in edge visits
     draws: np.ndarray = field(default_factory=lambda: np.empty((3, 0), np.float32))
 
+    @property
+    def batch_size(self) -> int:
+        return _BATCH // 4 if self.cost > _COSTLY else _BATCH
 
-def group_columns(observed: Observed, strata: Strata) -> list[Group]:
+
+def group_columns(observed: Observed, statistics: Statistics) -> list[Group]:
     """Group the testable columns by kurtosis, skewness and sparsity, which no shuffle changes."""
     columns = np.flatnonzero(observed.spread > 0)
     skewness, kurtosis = np.abs(observed.skewness[columns]), observed.kurtosis[columns]
@@ -52,35 +60,39 @@ def group_columns(observed: Observed, strata: Strata) -> list[Group]:
     # Sorting by shape makes the draws independent of the columns' order.
     shapes = np.column_stack([skewness, kurtosis]).round(7)
     order = np.lexsort((observed.statistics[0, columns], *shapes.T, *keys.T))
+    adjusts, n_rows = statistics.strata.adjusts, statistics.n_rows
+    # A dense draw costs as much as a sparse one of this many entries.
+    dense_entries = (16 + n_rows / 32) * (3 if adjusts else 1)
     groups = []
     for part in np.split(order, np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1):
         if len(part):
             members = columns[part]
             # With strata, equal values in different strata have different nulls.
-            alike = not (strata.adjusts or np.ptp(shapes[part], axis=0).any())
+            alike = not (adjusts or np.ptp(shapes[part], axis=0).any())
             donors = members[:1] if alike else members
             n_entries = int(observed.n_entries[members].max())
-            groups.append(Group(tuple(keys[part[0]]), members, donors, n_entries))
+            cost = (n_entries or dense_entries) * (10 + statistics.n_entries / n_rows)
+            groups.append(Group(tuple(keys[part[0]]), members, donors, n_entries, cost))
     return groups
 
 
 def draw_batch(
     X: Matrix, statistics: Statistics, group: Group, seed: int, number: int
 ) -> np.ndarray:
-    """The statistics for `BATCH` shuffles of columns spread evenly over the group."""
+    """The statistics for one batch of shuffles of columns spread evenly over the group."""
     rng = np.random.default_rng([seed, number, *group.key])
     picks = ((np.arange(LANES) + rng.random()) * len(group.donors) / LANES).astype(int)
     distinct, lanes = np.unique(picks, return_inverse=True)
     columns, strata = group.donors[distinct], statistics.strata
     if group.n_entries:
-        parts = _sparse_shuffles(sparse_scores(X, columns)[0], lanes, rng)
+        parts = _sparse_shuffles(sparse_scores(X, columns)[0], lanes, group.batch_size, rng)
         return np.hstack([statistics.of_sparse(*part) for part in parts])[:-1]
     scores = dense_scores(X, columns, strata)[0]
-    return statistics.of_blocks(_dense_shuffles(scores, lanes, strata, rng))[:-1]
+    return statistics.of_blocks(_dense_shuffles(scores, lanes, group.batch_size, strata, rng))[:-1]
 
 
 def _dense_shuffles(
-    scores: np.ndarray, lanes: np.ndarray, strata: Strata, rng: np.random.Generator
+    scores: np.ndarray, lanes: np.ndarray, count: int, strata: Strata, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     if not strata.adjusts:
         scores.sort(axis=1)
@@ -88,20 +100,20 @@ def _dense_shuffles(
     orders = zip(lanes, strata.shuffles(rng, LANES), strict=True)
     block = as_block(np.array([scores[lane].take(order) for lane, order in orders]))
     shuffled = aligned_zeros(len(block), LANES, block.dtype)
-    for order in strata.shuffles(rng, BATCH // LANES):
+    for order in strata.shuffles(rng, count // LANES):
         block.take(order, axis=0, out=shuffled, mode="clip")
         yield shuffled
 
 
 def _sparse_shuffles(
-    scores: sparse.csc_array, lanes: np.ndarray, rng: np.random.Generator
+    scores: sparse.csc_array, lanes: np.ndarray, count: int, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     n_rows, counts = scores.shape[0], np.diff(scores.indptr)
     width = int(counts.max())
     values = np.zeros((len(counts), width), np.float32)
     values[np.arange(width) < counts[:, None]] = scores.data
     values.sort(axis=1)
-    for span in spans(BATCH, max(1, ENTRIES_PER_TASK // width)):
+    for span in spans(count, max(1, ENTRIES_PER_TASK // width)):
         chosen = lanes[np.arange(span.start, span.stop) % LANES]
         # One sample without replacement is cut into the rows of many draws.
         rows = [

@@ -11,7 +11,7 @@ from ngcs.calibrated.columns import Observed, observe
 from ngcs.calibrated.embedding import Spectrum, embed
 from ngcs.calibrated.kernels import LANES
 from ngcs.calibrated.nuisance import Strata
-from ngcs.calibrated.null import BATCH, Group, draw_batch, group_columns, tail_probability
+from ngcs.calibrated.null import Group, draw_batch, group_columns, tail_probability
 from ngcs.calibrated.statistics import TESTS, Statistics
 from ngcs.covariates import Matrix
 from ngcs.limits import require_memory
@@ -58,7 +58,7 @@ def calibrated_tests(
     # With every statistic switched off, the embedding's is constant and gives p = 1.
     usable = statistics.usable if statistics.usable.any() else np.eye(len(TESTS))[0]
     weights = (usable / usable.sum())[:, None]
-    groups = group_columns(observed, statistics.strata)
+    groups = group_columns(observed, statistics)
     log_pvalues = _permutation_tests(X, statistics, observed, groups, weights, seed)
     if "learned_weights" not in without:
         weights = combining.learned_weights(log_pvalues, weights)
@@ -91,7 +91,9 @@ def _permutation_tests(
         tasks = [
             (group, number)
             for group, size in wanted
-            for number in range(group.draws.shape[1] // BATCH, -(-size // BATCH))
+            for number in range(
+                group.draws.shape[1] // group.batch_size, -(-size // group.batch_size)
+            )
         ]
         batches = parallel_map(
             lambda task: draw_batch(X, statistics, task[0], seed, task[1]), tasks
@@ -108,7 +110,8 @@ def _permutation_tests(
         wanted = [
             (group, int(1.5 * group.draws.shape[1]))
             for group in groups
-            if _unsettled(group, counts[:, group.columns], cuts) and _affordable(group, statistics)
+            if _unsettled(group, counts[:, group.columns], cuts)
+            and group.draws.shape[1] * group.cost < _WORK_PER_GROUP
         ]
     return log_pvalues
 
@@ -120,11 +123,3 @@ def _unsettled(group: Group, counts: np.ndarray, cuts: np.ndarray) -> bool:
     clearly_in = np.any(counts + margin + 4 < at_cut, axis=0)
     in_doubt = (counts - margin <= at_cut) & (np.maximum(counts, at_cut) < _ENOUGH_EXCEEDANCES)
     return bool(np.any(in_doubt & ~clearly_in))
-
-
-def _affordable(group: Group, statistics: Statistics) -> bool:
-    # A dense draw costs as much as a sparse one of this many entries.
-    dense = (16 + statistics.n_rows / 32) * (3 if statistics.strata.adjusts else 1)
-    entries = group.n_entries or dense
-    visits = entries * (10 + statistics.n_entries / statistics.n_rows)
-    return group.draws.shape[1] * visits < _WORK_PER_GROUP
