@@ -13,6 +13,7 @@ from ngcs.calibrated import PARTS, ColumnTests, calibrated_tests
 from ngcs.calibrated.embedding import network_spectrum
 from ngcs.covariates import Matrix, as_covariates
 from ngcs.network import as_adjacency, normalized
+from ngcs.parallel import own_threads
 from ngcs.spectrum import leading_eigenpairs, leading_left_singular_pairs
 from ngcs.thresholds import apply_threshold, check_threshold, log_qvalues
 
@@ -65,6 +66,7 @@ class Selection:
     standardized: bool = True
 
 
+@own_threads()
 def select_covariates(
     X: Any,
     network: Any,

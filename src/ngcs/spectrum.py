@@ -16,7 +16,7 @@ from ngcs.simd import aligned_zeros, weighted_row_sum
 # Up to this many nodes, even eigenvectors that are only noise are converged to full precision.
 EXACT_NODES = 30_000
 _LANES = 16
-_ROWS_PER_TASK = 16_384
+_ROWS_PER_TASK = 8192
 
 
 def noise_edge(matrix: sparse.csr_array) -> float:

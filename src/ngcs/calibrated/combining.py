@@ -54,8 +54,10 @@ def combine(log_pvalues: np.ndarray, weights: np.ndarray, groups: list[Group]) -
     combined = weighted_minimum(log_pvalues, weights)
     for group in groups:
         n_draws = group.draws.shape[1]
-        reached = [n_draws - np.searchsorted(np.sort(row), row) for row in group.draws]
-        shuffled = np.log(np.array(reached) / (n_draws + 1))
+        shuffled = np.empty(group.draws.shape)
+        for row, draws in zip(shuffled, group.draws, strict=True):
+            _, value_of, counts = np.unique(draws, return_inverse=True, return_counts=True)
+            row[:] = np.log(np.cumsum(counts[::-1])[::-1] / (n_draws + 1))[value_of]
         kinds, kind_of = np.unique(weights[:, group.columns], axis=1, return_inverse=True)
         for kind, shares in enumerate(kinds.T):
             columns = group.columns[kind_of.ravel() == kind]

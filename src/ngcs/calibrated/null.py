@@ -23,7 +23,7 @@ from ngcs.simd import aligned_zeros
 _BATCH = 2048
 # Draws that visit more edges than this come in batches a quarter the size. Only columns with many
 # entries on large networks cost so much, and their null is close to its smooth limit.
-_COSTLY = 2e5
+_COSTLY = 1e5
 # Statistics this close count as tied, so that rounding never turns a tie into a win.
 _TIE = 5e-4
 _TAIL_DRAWS = 64

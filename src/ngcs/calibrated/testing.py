@@ -15,7 +15,7 @@ from ngcs.calibrated.null import Group, draw_batch, group_columns, tail_probabil
 from ngcs.calibrated.statistics import TESTS, Statistics
 from ngcs.covariates import Matrix
 from ngcs.limits import require_memory
-from ngcs.parallel import parallel_map, thread_count
+from ngcs.parallel import parallel_map
 
 # What an ablation may leave out.
 PARTS = ("embedding", "sharpening", "degree", "one_hop", "two_hop", "learned_weights")
@@ -46,7 +46,7 @@ def calibrated_tests(
 ) -> ColumnTests:
     """Test that each column's values could as well lie on any other nodes of their stratum."""
     n_rows = X.shape[0]
-    workspace = 32 * LANES * n_rows * thread_count()
+    workspace = 48 * LANES * n_rows  # two threads' dense blocks
     require_memory(workspace + 12 * getattr(X, "nnz", 0) + 400 * X.shape[1], "Testing the columns")
     embedding = np.empty((n_rows, 0))
     if "embedding" not in without:
@@ -121,5 +121,7 @@ def _unsettled(group: Group, counts: np.ndarray, cuts: np.ndarray) -> bool:
     at_cut = cuts * group.draws.shape[1]
     margin = 2 * np.sqrt(counts)
     clearly_in = np.any(counts + margin + 4 < at_cut, axis=0)
-    in_doubt = (counts - margin <= at_cut) & (np.maximum(counts, at_cut) < _ENOUGH_EXCEEDANCES)
+    in_doubt = (counts - margin <= at_cut) & (
+        np.maximum(counts, at_cut.sum()) < _ENOUGH_EXCEEDANCES
+    )
     return bool(np.any(in_doubt & ~clearly_in))
