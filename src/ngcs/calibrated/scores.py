@@ -23,7 +23,7 @@ def dense_normal_scores(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Standardised scores, one row for each column of the float64 `values`."""
     values = np.require(values, requirements=["C", "W"])
     n_rows, n_columns = values.shape
-    lowest, highest = values.min(axis=0), values.max(axis=0)
+    lowest, highest = _extremes(values)
     # Measuring from the end nearer zero keeps small differences on top of a large offset.
     origin = np.clip(0, lowest, highest)
     keys = np.empty((n_columns, n_rows), np.int64)
@@ -67,6 +67,17 @@ def _key(bits: Any, n_bits: int, position: Any) -> Any:
     """An integer that sorts as the float with these `bits` does, ending in `position`."""
     ordered = bits ^ ((bits >> 63) & 0x7FFF_FFFF_FFFF_FFFF)
     return (ordered >> n_bits << n_bits) | position
+
+
+@njit(cache=True, nogil=True)
+def _extremes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's minimum and maximum in one pass; a NaN anywhere spoils the maximum."""
+    lowest, highest = values[0].copy(), values[0].copy()
+    for row in values:
+        for j in range(len(row)):
+            lowest[j] = row[j] if row[j] < lowest[j] else lowest[j]
+            highest[j] = row[j] if (row[j] > highest[j]) | np.isnan(row[j]) else highest[j]
+    return lowest, highest
 
 
 @njit(cache=True, nogil=True)
