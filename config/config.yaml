@@ -6,12 +6,12 @@ results_dir: results
 figures_dir: figures
 
 methods:
-  no_embedding: {use: ngcs, without: embedding, family: calibrated, label: No embedding}
-  no_sharpening: {use: ngcs, without: sharpening, family: calibrated, label: No sharpening}
-  no_degree: {use: ngcs, without: degree, family: calibrated, label: No degree statistic}
+  no_embedding: {use: ngcs, without: embedding, family: calibrated, label: No embedding test}
+  no_sharpening: {use: ngcs, without: sharpening, family: calibrated, label: Embedding not sharpened}
+  no_degree: {use: ngcs, without: degree, family: calibrated, label: Embedding without degree}
   no_one_hop: {use: ngcs, without: one_hop, family: calibrated, label: No one-hop statistic}
-  no_two_hop: {use: ngcs, without: two_hop, family: calibrated, label: No two-hop statistic}
-  fixed_weights: {use: ngcs, without: learned_weights, family: calibrated, label: Fixed weights}
+  no_local: {use: ngcs, without: two_hop, family: calibrated, label: No local test}
+  fixed_weights: {use: ngcs, without: learned_weights, family: calibrated, label: Equal weights}
 
 experiments:
   # ---- The paper's experiments. Our method runs on the same data, and has figures of its own. ----
@@ -82,8 +82,10 @@ experiments:
         title: A. Our selector on the paper's models
         caption: >-
           The data of experiment 3. Ours is not given K. It and Moran's I are cut by
-          Benjamini-Hochberg at 0.05; the misses from the top s compare the rankings alone.
-        methods: [ngcs, moran, ngcs_paper, oracle]
+          Benjamini-Hochberg at 0.05, and the others by HC+; the misses from the top s compare the
+          rankings alone.
+        methods: [ngcs, moran, ngcs_paper, ngcs_laplacian, oracle]
+        level: {fdp: 0.05}
         metrics: [f1, fdp, missed_from_top]
 
   phase:
@@ -110,12 +112,12 @@ experiments:
       phase_extras:
         title: 4c. Extra columns against log² p
         caption: >-
-          Null columns that HC+ keeps at β = 0.4. If they are of order log² p, the curves level off
-          no higher as p grows from left to right.
-        x: signal_rate
+          Null columns that HC+ keeps at the strongest signal, which is above the theorem's
+          boundary. If they are of order log² p, the curves do not rise.
+        x: p
         rows: model
         log: xy
-        where: {beta: 0.4}
+        where: {signal_rate: 130}
         metrics: [extras_per_log2p]
 
   oracle_gap:
@@ -218,21 +220,24 @@ experiments:
     generator: weibo
     grid: {K_hat: [1, 2, 4, 6, 8, 10, 15, 20]}
     methods: [ngcs_paper, ngcs_laplacian, chi2, chi2_mad, ngcs, moran]
-    metrics: [n_true, n_extra]
+    metrics: [n_true, n_extra, fdp]
     block_size: 50
     figure:
       methods: &weibo_selectors [ngcs_paper, ngcs_laplacian, chi2, chi2_mad]
+      metrics: [n_true, fdp]
     more_figures:
       weibo_methods:
         title: 8b. Weibo methods compared with ten eigenvectors
         where: {K_hat: 10}
         methods: *weibo_selectors
+        metrics: [n_true, fdp]
       extension_weibo_selection:
         part: extension
         title: D. Weibo topics recovered by our selector
         caption: The data of experiment 8. The paper's method has K̂ = 10; ours chooses its own.
         where: {K_hat: 10}
         methods: [ngcs, moran, ngcs_paper]
+        metrics: [n_true, n_extra]
 
   weibo_regression:
     part: paper
@@ -292,7 +297,7 @@ experiments:
       alpha: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3]
     methods: [ngcs, ngcs_paper, moran]
     metrics: [null_rate, any_selected]
-    figure: {x: alpha, rows: graph, log: xy, level: diagonal, metrics: [null_rate]}
+    figure: {x: alpha, rows: graph, log: xy, level: {null_rate: diagonal}, metrics: [null_rate]}
 
   real_networks:
     part: extension
@@ -308,6 +313,7 @@ experiments:
     metrics: &decoy_metrics [power, null_rate, fdp]
     repetitions: 10
     block_size: 5
+    figure: &nominal {level: {fdp: 0.05, null_rate: 0.01}}
 
   olfactory_bulb:
     part: extension
@@ -319,6 +325,7 @@ experiments:
     grid: {dataset: olfactory_bulb, columns: 500, alpha: 0.01, threshold: bh}
     methods: [ngcs, ngcs_adjusted, ngcs_paper, paper_permuted, moran, moran_permuted]
     metrics: *decoy_metrics
+    figure: *nominal
     repetitions: 10
 
   cora_clustering:
@@ -337,8 +344,9 @@ experiments:
     title: J. Hubs, sparsity, rewired edges and other departures
     caption: >-
       One departure at a time from a DCSBM with N = 600, p = 400, s = 40, K = 3, mean degree 20
-      and max θ / min θ = 5. The paper's methods are given the true K. Moran's I is one-sided, so it
-      cannot see a disassortative pattern.
+      and max θ / min θ = 5. The paper's methods and the oracle are given the true K and are cut by
+      HC+, which promises no false discovery rate; ours and Moran's I are cut by Benjamini-Hochberg
+      at 0.05. Moran's I is one-sided, so it cannot see a disassortative pattern.
     grid:
       N: 600
       p: 400
@@ -355,7 +363,8 @@ experiments:
         Disassortative: {mixing: 8}
         Correlated columns: {correlation: 0.7}
     methods: [ngcs, ngcs_paper, ngcs_laplacian, moran, oracle]
-    metrics: [missed_from_top, fdp]
+    metrics: [missed_from_top, recall, fdp]
+    figure: {level: {fdp: 0.05}}
     block_size: 50
 
   nuisance:
@@ -368,12 +377,16 @@ experiments:
     grid: {N: 500, p: 200, s: 20, signal: 0.4, confounding: [0, 0.1, 0.3], threshold: bh}
     methods: [ngcs, ngcs_adjusted, ngcs_paper]
     metrics: [recall, fdp]
+    figure: {level: {fdp: 0.05}}
     block_size: 50
 
   ablation:
     part: extension
     title: L. Our selector with each part left out, on the paper's models
-    caption: N = 600, p = 400, s = 40 and mean degree 12. Lower is better.
+    caption: >-
+      N = 600, p = 400, s = 40 and mean degree 12. Lower is better. The selector weighs three
+      tests: embedding, one-hop and local. Without the one-hop statistic its test goes, and the
+      local test keeps only its two-hop term.
     grid:
       model:
         SBM: {model: sbm}
@@ -385,13 +398,13 @@ experiments:
       s: 40
       degree: 12
       signal: 0.35
-    methods: &ablations [ngcs, no_embedding, no_sharpening, no_degree, no_one_hop, no_two_hop, fixed_weights]
+    methods: &ablations [ngcs, no_embedding, no_sharpening, no_degree, no_one_hop, no_local, fixed_weights]
     metrics: [missed_from_top]
 
   ablation_real:
     part: extension
     title: M. Our selector with each part left out, on real networks
-    caption: The share of 500 real columns with p ≤ 0.01. Higher is better.
+    caption: The share of 500 real columns with p ≤ 0.01. Higher is better. The parts are those of L.
     generator: dataset
     grid: {dataset: [cora, chameleon], columns: 500, decoys: 0}
     methods: *ablations

@@ -35,6 +35,7 @@ MANY = list(range(10, 1010))
         ({"grid": {"degree": 120}}, "e.grid.degree: a mean degree of 120 is impossible"),
         ({"grid": {"degree": 60, "mixing": 0}}, "e.grid.degree: a mean degree of 60 is impossible"),
         ({"grid": {"degree": -1}}, "e.grid.degree: degree should be greater than 0"),
+        ({"grid": {"model": "sbm", "heterogeneity": [1, 9]}}, "no effect unless model is dcsbm"),
         ({"grid": {"signal": []}}, "e.grid.signal: it is empty"),
         ({"grid": {"signal": [1, 1.0]}}, "e.grid.signal: it lists a value twice"),
         ({"grid": {"signal": float("nan")}}, "e.grid.signal: signal should be a finite number"),
@@ -58,6 +59,17 @@ MANY = list(range(10, 1010))
             "methods.m.treshold",
         ),
         ({"methods": ["m"], "named": {"m": {"use": "chi"}}}, "methods.m.use: unknown method"),
+        ({"methods": ["sklearn.cluster.KMeans"]}, "has no get_support, so cannot serve selection"),
+        (
+            {
+                "task": "regression",
+                "grid": {"n": 20, "p": [30, 40]},
+                "methods": ["m"],
+                "named": {"m": {"use": "sklearn.neighbors.KNeighborsRegressor", "p": [1, 2]}},
+            },
+            "methods.m.p: experiments.e.grid.p is swept too",
+        ),
+        ({"figure": {"level": {"fpd": 0.05}}}, "e.figure.level: unknown metric 'fpd'"),
         ({"task": "regression"}, "regression needs a Study 2"),
         ({"generator": "simulate"}, "Did you mean 'simulated'?"),
         ({"figure": {"x": "N"}}, "e.figure.x: unknown swept parameter 'N'"),
@@ -99,6 +111,17 @@ def test_the_datas_parameters_do_not_reach_an_estimator(small):
     jobs = Plan(small(grid, methods, task="regression")).designs["e"].jobs.values()
     settings = [job["methods"][0]["variants"][0]["settings"] for job in jobs]
     assert settings == [{"n_neighbors": 2}, {}]
+
+
+def test_a_metrics_docstring_is_its_label(small, plug_in):
+    file = plug_in("def a(data, result): 'In words.'\ndef b(data, result): ...")
+    metrics = Plan(small(metrics=[file + "a", file + "b"])).designs["e"].metrics
+    assert metrics == {"a": "In words", "b": "b"}
+
+
+def test_an_overlay_that_is_the_only_metric_is_drawn(small):
+    figure = Plan(small(metrics=["f1"], figure={"overlay": "f1"})).figures["e"]
+    assert figure["metrics"] == [["f1", "F1 score"]]
 
 
 def test_resources_follow_the_scenario(small):

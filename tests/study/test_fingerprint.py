@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+import yaml
 
 from ngcs.study.config import fingerprint
 from ngcs.study.config.plan import Plan
@@ -58,11 +59,28 @@ def test_other_edits_do_not(digest, old, new):
     assert digest() == digest(old, new)
 
 
-def test_a_data_file_counts_by_its_contents(small, tmp_path, plug_in):
-    use = plug_in("def method(data, path): ...") + "method"
+@pytest.mark.parametrize(
+    ("default", "setting"),
+    [
+        (None, "input.txt"),
+        (None, "input.txt#Sheet:a,b"),
+        (None, "--nuisance input.txt:depth"),
+        (None, [["input.txt", "x" * 300]]),
+        ("input.txt", "unset"),
+    ],
+)
+def test_a_data_file_counts_by_its_contents(
+    small, tmp_path, plug_in, monkeypatch, default, setting
+):
+    monkeypatch.chdir(tmp_path)
+    use = plug_in(f"def method(data, path={default!r}): ...") + "method"
     shards = set()
     for contents in ("a", "b", "a"):
         (tmp_path / "input.txt").write_text(contents)
         fingerprint.file_digest.cache_clear()
-        shards.update(Plan(small({"path": str(tmp_path / "input.txt")}, [use])).shards("e"))
+        shards.update(Plan(small({"path": setting}, [use])).shards("e"))
     assert len(shards) == 2 * 2  # two contents, two blocks
+
+
+def test_a_package_installed_under_another_name_has_a_version():
+    assert fingerprint.versions("yaml")["yaml"] == yaml.__version__

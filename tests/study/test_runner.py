@@ -1,4 +1,5 @@
 import json
+import os
 import time
 
 import numpy as np
@@ -7,8 +8,10 @@ import yaml
 
 from ngcs.study import runner, summary
 from ngcs.study.__main__ import main
+from ngcs.study.answers import as_data
 from ngcs.study.config.plan import Plan
 from ngcs.study.files import atomic, read_table, write_table
+from ngcs.study.loading import drop_stale_kernels
 from ngcs.study.sharing import shared
 
 
@@ -86,6 +89,7 @@ def test_every_family_sees_the_same_data(small, run):
         ("1 / 0", "ZeroDivisionError"),
         ("__import__('sys').exit(3)", "SystemExit"),
         ("{'pvalues': np.full(40, np.nan)}", "NaN in its log_pvalues"),
+        ("{'pvalues': np.full(40, 2.5)}", "p-values above 1"),
         ("{'support': np.full(40, np.nan)}", "NaN in its support"),
         ("{'support': np.ones(39, bool)}", "shape (39,)"),
         ("{'support': [40]}", "neither a mask nor column numbers"),
@@ -102,6 +106,44 @@ def test_failures_are_counted_and_logged(small, run, plug_in, fault, error):
     assert (failed["metric"], failed["mean"], failed["n_reps"]) == ("failed", count / 8, 8)
     assert recall["n_reps"] == 8 - count
     assert all(one["seed"] % 2 and error in one["error"] for one in shard["failures"])
+
+
+@pytest.mark.parametrize("fault", ["np.nan", "1 / 0"])
+def test_a_failing_metric_leaves_the_others_as_they_were(small, run, table, plug_in, fault):
+    file = plug_in(f"def shaky(data, result, seed): return {fault} if seed % 2 else 1")
+    [shard] = run(small(metrics=["f1", file + "shaky"]), range(8))
+    f1, failed, shaky = summary.summarize(summary.collect([shard]))
+    count = len(shard["failures"])
+    assert [f1] == table(small(metrics=["f1"]), range(8))
+    assert 0 < count == 8 * failed["mean"] == 8 - shaky["n_reps"]
+    assert all(one["error"].startswith("In the metric shaky") for one in shard["failures"])
+
+
+def test_clustering_needs_no_second_study(small, table):
+    methods = ["ngcs", "ngcs_paper", "if_pca", "ngcs.NGClu", "sklearn.cluster.KMeans"]
+    rows = table(small(methods=methods, task="clustering", metrics=["error", "error_unlinked"]))
+    assert [row["metric"] for row in rows] == ["error"] * len(methods)
+
+
+def test_a_generators_network_must_match_its_rows():
+    with pytest.raises(ValueError, match="must be a 3 x 3 adjacency matrix"):
+        as_data({"X": np.eye(3), "network": [(0, 1), (1, 2)]})
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_supervised_selector_sees_the_response(small, table):
+    named = {"m": {"use": "sklearn.feature_selection.SelectKBest", "k": 3}}
+    config = small({"n": 30}, ["m"], named, task="regression", metrics=["rmse", "n_selected"])
+    means = {row["metric"]: row["mean"] for row in table(config)}
+    assert (means.keys(), means["n_selected"]) == ({"rmse", "n_selected"}, 3)
+
+
+def test_kernels_compiled_before_an_intrinsic_was_edited_are_dropped(tmp_path):
+    for age, name in enumerate(["new.nbi", "simd.py", "old.nbi"]):
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (100 - age, 100 - age))
+    drop_stale_kernels(tmp_path)
+    assert [path.name for path in tmp_path.glob("*.nbi")] == ["new.nbi"]
 
 
 def test_replay_gives_the_jobs_numbers_and_its_traceback(

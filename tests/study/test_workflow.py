@@ -36,6 +36,8 @@ def shaky(data, seed):
 CONFIG = {
     "repetitions": 4,
     "block_size": 4,
+    "results_dir": "results",
+    "figures_dir": "figures",
     "experiments": {
         "one": {
             "grid": {"N": 100, "p": 30, "s": 5, "signal": [0.5, 1]},
@@ -130,6 +132,7 @@ def test_the_records_of_a_run(done):
     results = done.folder / "results"
     failures = list(csv.DictReader((results / "failures.csv").read_text().splitlines()))
     assert f"{len(failures)} method calls failed" in done.log
+    assert f"one: {len(failures)} calls failed. The first is shaky signal=" in done.log
     assert {int(row["seed"]) % 2 for row in failures} == {0}
     with gzip.open(results / "replicates.csv.gz", "rt") as file:
         rows = list(csv.DictReader(file))
@@ -180,8 +183,8 @@ def test_more_repetitions_compute_only_new_blocks(done):
 
 
 def test_editing_a_plot_only_redraws(done):
-    with edited(done.source / "ngcs/study/plots/theme.py", '"font.size": 9', '"font.size": 10'):
-        assert done.pending() == (set(), {"plot", "html_report", "all"})
+    with edited(done.source / "ngcs/study/plots/theme.py", "130", "100"):
+        assert done.pending() == (set(), {"theme", "plot", "html_report", "all"})
 
 
 def test_editing_a_plug_in_reruns_what_used_it(done):
@@ -217,6 +220,13 @@ def test_a_killed_run_with_other_blocks_and_cores_ends_with_the_same_tables(done
     (project.folder / "stall").unlink()
     project.run(config, "--until", "aggregate")
     assert project.tables() == done.tables()
+
+
+def test_a_config_that_names_no_folders_spares_the_committed_results(done):
+    log = done.run({"experiments": {"one": CONFIG["experiments"]["two"]}}, "--dry-run")
+    outputs = ", ".join(re.findall(r"^ +output: (.*)", log, re.MULTILINE)).split(", ")
+    assert {"results/c/tables/one.csv", "figures/c/one.png"} <= set(outputs)
+    assert all(path.startswith(("results/c/", "figures/c/")) for path in outputs)
 
 
 def test_a_mistake_gives_one_line(done):

@@ -12,15 +12,17 @@ from ngcs.study.config.fingerprint import file_digest, source_digest
 from ngcs.study.config.parse import ConfigError, read_yaml
 from ngcs.study.config.plan import Plan, as_param
 from ngcs.study.files import read_table
-from ngcs.study.loading import mark_start
+from ngcs.study.loading import drop_stale_kernels, mark_start
 
 if workflow.is_main_process:
     mark_start()
 
 try:
+    name = "own"
     for file in workflow.overwrite_configfiles or []:
-        read_yaml(file)
-    plan = Plan(config, default=Path(workflow.basedir, "config/config.yaml"))
+        if "experiments" in read_yaml(file):
+            name = Path(file).stem
+    plan = Plan(config, default=Path(workflow.basedir, "config/config.yaml"), name=name)
 except ConfigError as error:
     sys.exit(str(error))
 
@@ -39,7 +41,12 @@ wildcard_constraints:
     last=r"\d+",
 
 
+onstart:
+    drop_stale_kernels(Path(ngcs.__file__).parent)
+
+
 onsuccess:
     failures = Path(RESULTS, "failures.csv")
-    if failures.is_file() and (count := len(read_table(failures))):
+    # With `only`, that file is an earlier run's.
+    if not plan.study.only and failures.is_file() and (count := len(read_table(failures))):
         logger.warning(f"{count} method calls failed: {failures} has their seeds and errors.")

@@ -5,8 +5,18 @@ def published(experiment):
     return plan.study.experiments[experiment].reference or []
 
 
+rule theme:
+    output:
+        f"{RESULTS}/compiled/theme.json",
+    params:
+        code=source_digest("ngcs.study.plots.theme:write_theme"),
+    script:
+        "../scripts/theme.py"
+
+
 rule plot:
     input:
+        theme=rules.theme.output[0],
         table=lambda wildcards: f"{RESULTS}/tables/{plan.figures[wildcards.figure]['experiment']}.csv",
         published=lambda wildcards: published(plan.figures[wildcards.figure]["experiment"]),
     output:

@@ -3,4 +3,5 @@ import json
 from ngcs.study.plots.draw import save_figure
 
 figure = json.loads(snakemake.params.figure)
-save_figure(figure, snakemake.input.table, str(snakemake.input.published), snakemake.output)
+inputs = snakemake.input
+save_figure(figure, inputs.table, str(inputs.published), inputs.theme, snakemake.output)

@@ -17,6 +17,9 @@ def as_data(answer: Data | dict) -> Data:
     for name, value in fields.items():
         if name not in ("K", "unit_noise") and value is not None:
             fields[name] = sparse.csr_array(value) if sparse.issparse(value) else np.asarray(value)
+    N = fields["X"].shape[0]
+    if fields["network"] is not None and fields["network"].shape != (N, N):
+        raise ValueError(f"The generator's network must be a {N} x {N} adjacency matrix.")
     if fields["influential"] is not None:
         fields["influential"] = _as_mask("influential", fields["influential"], fields["X"].shape[1])
     return Data(**fields)
@@ -47,6 +50,8 @@ def as_result(answer: Any, data: Data, task: str) -> Result:
         values = np.asarray(getattr(answer, name))
         if values.dtype.kind == "f" and np.isnan(values).any():
             raise ValueError(f"the method returned NaN in its {name}")
+        if name == "log_pvalues" and (values > 1e-6).any():
+            raise ValueError("the method returned p-values above 1")
         if name == "support":
             values = _as_mask(name, values, p)
         if values.shape != (length,):

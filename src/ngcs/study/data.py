@@ -27,7 +27,7 @@ class Data:
     influential : bool array
         The set S, as a mask over columns.
     X2, z : arrays
-        Study 2's covariates and response.
+        Study 2's covariates and response. `X2` is None if that study is empty.
     labels : int array
         True clusters of Study 1, then of Study 2.
     target : array
@@ -52,6 +52,10 @@ class Data:
     loadings: Any = None
     nuisance: Any = None
     unit_noise: bool = False
+
+    def __post_init__(self) -> None:
+        if self.X2 is not None and np.shape(self.X2)[0] == 0:
+            object.__setattr__(self, "X2", None)
 
     def rank(self, K_hat: int | None = None) -> int:
         """K̂ if it is given, else the true K."""

@@ -57,6 +57,14 @@ def refuse_edited_source() -> None:
             sys.exit(f"{file} was edited during this run. Run the same command again.")
 
 
+def drop_stale_kernels(package: Path) -> None:
+    """Numba's cache watches a kernel's own file, but not the intrinsics it takes from another."""
+    edited = max(file.stat().st_mtime for file in package.rglob("simd.py"))
+    for index in package.rglob("*.nbi"):
+        if index.stat().st_mtime < edited:
+            index.unlink(missing_ok=True)
+
+
 def _search(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))

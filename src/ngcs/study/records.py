@@ -56,7 +56,7 @@ def write_manifest(path: str, config: dict, skipped: list[str], cpu_seconds: flo
         "commit": _git("rev-parse", "HEAD"),
         "source_modified": bool(_git("status", "--porcelain", ".")),
         "versions": {"ngcs": ngcs.__version__, "python": platform.python_version()}
-        | versions("matplotlib", "snakemake"),
+        | versions("matplotlib", "seaborn", "snakemake"),
         "platform": f"{platform.system()} {platform.machine()}",
         "replicate_cpu_seconds": round(cpu_seconds, 1),
         "skipped_experiments": skipped,

@@ -23,13 +23,16 @@ def replay_replicate(plan: Plan, experiment: str, replicate: int, where: dict[st
     for job in design.jobs.values():
         populations = runner.draw_networks(job, replicate)
         for scenario in job["generator"]["variants"]:
-            for method, variant in runner.method_variants(job, scenario):
+            for method, variant in runner.variants_at(job["methods"], scenario["columns"]):
                 columns = scenario["columns"] | variant["columns"] | {"method": method["name"]}
                 if wanted(columns):
                     found = True
                     print(*(f"{name}={value}" for name, value in columns.items()), flush=True)
                     data = runner.draw_data(job, scenario, replicate, populations)
                     result = runner.apply_method(job, method, variant, data, replicate)
-                    for own, name, value in runner.measure(job, columns, data, result, replicate):
-                        print(" ", *(f"{k}={v}" for k, v in own.items()), f"{name}: {value:.12g}")
+                    for metric, own in runner.variants_at(job["metrics"], columns):
+                        value = runner.measure(job, metric, own, data, result, replicate)
+                        if value is not None:
+                            at = (f"{name}={v}" for name, v in own["columns"].items())
+                            print(" ", *at, f"{metric['name']}: {value:.12g}")
     return found

@@ -65,11 +65,12 @@ def draw_data(job: Job, scenario: dict, replicate: int, populations: Populations
     return data if is_builtin(job["generator"]["use"]) else as_data(data)
 
 
-def method_variants(job: Job, scenario: dict) -> Iterator[tuple[dict, dict]]:
-    for method in job["methods"]:
-        for variant in method["variants"]:
-            if agree(scenario["columns"], variant["columns"]):
-                yield method, variant
+def variants_at(steps: list[dict], columns: dict) -> Iterator[tuple[dict, dict]]:
+    """Each method or metric, with each of its variants that belongs in a row with `columns`."""
+    for step in steps:
+        for variant in step["variants"]:
+            if agree(columns, variant["columns"]):
+                yield step, variant
 
 
 def apply_method(job: Job, method: dict, variant: dict, data: Data, replicate: int) -> Result:
@@ -87,21 +88,15 @@ def apply_method(job: Job, method: dict, variant: dict, data: Data, replicate: i
 
 
 def measure(
-    job: Job, columns: dict, data: Data, result: Result, replicate: int
-) -> Iterator[tuple[dict, str, float]]:
-    """Yield the metric's own columns, its name and its value, for each metric that applies."""
-    seed = seed_for(job, "metric", replicate)
-    for metric in job["metrics"]:
-        use = metric["use"]
-        given = (data, result) if is_builtin(use) else copy.deepcopy((data, result))
-        for variant in metric["variants"]:
-            if not agree(columns, variant["columns"]):
-                continue
-            value = _call(use, seed, *given, **variant["settings"])
-            if value is not None:
-                if not np.isfinite(value):
-                    raise ValueError(f"the metric {metric['name']} is {value}")
-                yield variant["columns"], metric["name"], float(value)
+    job: Job, metric: dict, variant: dict, data: Data, result: Result, replicate: int
+) -> float | None:
+    """The metric's value; None if it does not apply to this method."""
+    use = metric["use"]
+    given = (data, result) if is_builtin(use) else copy.deepcopy((data, result))
+    value = _call(use, seed_for(job, "metric", replicate), *given, **variant["settings"])
+    if value is not None and not np.isfinite(value):
+        raise ValueError(f"the value is {value}")
+    return None if value is None else float(value)
 
 
 def run_block(job: Job, replicates: Iterable[int], networks: Iterable[Populations]) -> dict:
@@ -115,21 +110,24 @@ def run_block(job: Job, replicates: Iterable[int], networks: Iterable[Population
     for replicate, populations in zip(replicates, networks, strict=False):
         for scenario in job["generator"]["variants"]:
             data = draw_data(job, scenario, replicate, populations)
-            for method, variant in method_variants(job, scenario):
+            for method, variant in variants_at(job["methods"], scenario["columns"]):
                 columns = scenario["columns"] | variant["columns"]
-                values: list[tuple[dict, str, float]] = [({}, "failed", 0.0)]
-                try:
+                values: list[tuple[dict, str, float]] = []
+                errors: list[str] = []
+                with _noting(errors):
                     before = charged_time()
                     result = apply_method(job, method, variant, data, replicate)
                     seconds[method["name"]].append(charged_time() - before)
-                    values += measure(job, columns, data, result, replicate)
-                except MemoryError:
-                    raise  # The machine's fault, not the method's: it must not be cached.
-                except (Exception, SystemExit) as error:
-                    values = [({}, "failed", 1.0)]
-                    failures.append(_failure(job, method["name"], columns, replicate, error))
-                for extra, metric, value in values:
-                    key = [scenario["columns"] | extra, metric, method["name"], variant["columns"]]
+                    # A metric that fails takes no other metric's replicates with it.
+                    for metric, own in variants_at(job["metrics"], columns):
+                        with _noting(errors, f"In the metric {metric['name']}: "):
+                            value = measure(job, metric, own, data, result, replicate)
+                            if value is not None:
+                                values.append((own["columns"], metric["name"], value))
+                if errors:
+                    failures.append(_failure(job, method["name"], columns, replicate, errors))
+                for extra, name, value in [*values, ({}, "failed", float(bool(errors)))]:
+                    key = [scenario["columns"] | extra, name, method["name"], variant["columns"]]
                     series[json.dumps(key, sort_keys=True)][replicate] = value
             del data  # Frees the arrays, and the work shared on them, before the next are drawn.
     return {
@@ -147,6 +145,10 @@ def write_shard(job: Job, replicates: range, networks: str | None, path: str) ->
         shard = run_block(job, replicates, stored)
     refuse_edited_source()
     write_text(path, json.dumps(shard))
+    if failures := shard["failures"]:
+        first = "{method} {scenario}, replicate {replicate}, seed {seed}: {error}"
+        heading = f"{job['experiment']}: {len(failures)} calls failed. The first is"
+        print(heading, first.format(**failures[0]), file=sys.stderr)
 
 
 def _call(reference: str, seed: int, *given: Any, **settings: Any) -> Any:
@@ -177,14 +179,24 @@ def _read_networks(path: str, count: int) -> Iterator[Populations]:
             yield pickle.load(file)
 
 
-def _failure(job: Job, method: str, columns: dict, replicate: int, error: BaseException) -> dict:
+@contextmanager
+def _noting(errors: list[str], prefix: str = "") -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise  # The machine's fault, not the method's: it must not be cached.
+    except (Exception, SystemExit) as error:
+        errors.append(prefix + " ".join("".join(traceback.format_exception_only(error)).split()))
+
+
+def _failure(job: Job, method: str, columns: dict, replicate: int, errors: list[str]) -> dict:
     return {
         "experiment": job["experiment"],
         "method": method,
         "scenario": " ".join(f"{name}={value}" for name, value in sorted(columns.items())),
         "replicate": replicate,
         "seed": seed_for(job, "method", replicate),
-        "error": traceback.format_exception_only(error)[-1].strip(),
+        "error": "; ".join(dict.fromkeys(errors)),
     }
 
 

@@ -14,6 +14,10 @@ from ngcs.study.loading import arguments_of, is_builtin, load
 
 REQUIRED = inspect.Parameter.empty
 _SUPPLIED = ("rng", "seed")
+# What an estimator that is no selector must offer.
+_ESTIMATOR_METHODS = {"clustering": ["fit_predict"], "regression": ["predict"]}
+# The slides' names for NGCS with a task's further steps.
+_PIPELINES = {"clustering": "NG-Clu", "regression": "NG-Reg"}
 
 
 @dataclass
@@ -62,10 +66,14 @@ def find_method(path: str, name: str, task: str, study: Study) -> Component:
             raise ConfigError(path, f"{name} needs `task: {entry.task}`.")
         if use == "glmnet" and util.find_spec("glmnet") is None:
             raise ConfigError(path, 'glmnet needs python-glmnet: pip install ".[glmnet]".')
-        method = Component(use, entry.use, builtin_defaults(entry.use), entry.label, entry.family)
+        label = entry.label.replace("NGCS", _PIPELINES.get(task, "NGCS"))
+        method = Component(use, entry.use, builtin_defaults(entry.use), label, entry.family)
         method.preset = entry.settings
     else:
         method = _plug_in(use_path, "method", use, [*METHODS, *([] if named else study.methods)], 1)
+        needs = [*_ESTIMATOR_METHODS.get(task, []), "get_support"]
+        if method.is_estimator and not any(hasattr(load(method.use), one) for one in needs):
+            raise ConfigError(path, f"{name} has no {' or '.join(needs)}, so cannot serve {task}.")
     method.finish = None if entry and entry.task else TASKS[task].finish
     if named:
         method.name, method.label, method.family = name, named.label or name, named.family or name
@@ -75,7 +83,10 @@ def find_method(path: str, name: str, task: str, study: Study) -> Component:
 
 def find_metric(path: str, name: str, task: str) -> Component:
     if name not in METRICS:
-        return _plug_in(path, "metric", name, METRICS, given=2)
+        metric = _plug_in(path, "metric", name, METRICS, given=2)
+        if inspect.isfunction(function := load(metric.use)) and function.__doc__:
+            metric.label = function.__doc__.strip().partition("\n")[0].rstrip(".")
+        return metric
     use, needed = METRICS[name]
     if needed not in (None, task):
         raise ConfigError(path, f"{name} needs `task: {needed}`.")

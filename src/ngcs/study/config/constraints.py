@@ -1,16 +1,17 @@
 """Rules that tie one built-in parameter to another, checked at every grid point."""
 
 import math
-from pathlib import Path
 from typing import Any, NoReturn
 
 from ngcs.study.config.components import Component
+from ngcs.study.config.fingerprint import files_named
 from ngcs.study.config.grid import Variant
 from ngcs.study.config.parse import ConfigError
 from ngcs.study.config.schema import MAX_ENTRIES
 from ngcs.study.files import agree
 
 _ALTERNATIVES = {"beta": "s", "signal_rate": "signal", "degree_rate": "degree"}
+_MODELS_USING = {"heterogeneity": {"dcsbm"}, "mixing": {"sbm", "dcsbm"}, "concentration": {"rdpg"}}
 _WEIBO_USERS, _WEIBO_TOPICS = 3490, 10
 # Nodes and columns.
 DATASET_SHAPES = {
@@ -71,8 +72,18 @@ def check_scenario(path: str, task: str, generator: Component, scenario: Variant
     if task == "clustering" and values.get("dataset", "cora") != "cora":
         refuse("only cora has labels to cluster against.", "dataset")
     for name in values.keys() & {"network", "covariates"}:
-        if not Path(values[name]).is_file():
+        if not files_named(values[name]):
             refuse(f"there is no file {values[name]}.", name)
+
+
+def check_models(generator: Component, scenarios: list[Variant]) -> None:
+    """Refuse a parameter that no model of the grid uses: its sweep would be a flat line."""
+    for name, models in _MODELS_USING.items():
+        given = [one for one in scenarios if name in one.settings]
+        present = {(generator.defaults | one.values).get("model") for one in given}
+        if given and not present & {None, *models}:
+            problem = f"{name} has no effect unless model is {' or '.join(sorted(models))}."
+            raise ConfigError(given[0].settings[name].path, problem)
 
 
 def check_ranks(N: int, scenario: Variant, variant: Variant) -> None:

@@ -20,6 +20,7 @@ def design_figure(
         "where": ("swept parameter", figure.where, design.grid),
         "metrics": ("metric", figure.metrics, design.metrics),
         "overlay": ("metric", [figure.overlay], design.metrics),
+        "level": ("metric", figure.level, design.metrics),
         "methods": ("method", figure.methods, design.methods),
     }
     for key, (kind, names, known) in mentions.items():
@@ -51,7 +52,7 @@ def design_figure(
             path, "cuts need `x: kept`, a swept threshold, true_in_top, n_selected and n_true."
         )
 
-    shown = figure.metrics or design.metrics.keys() - {figure.overlay}
+    shown = figure.metrics or design.metrics.keys() - {figure.overlay} or design.metrics
     return figure.model_dump(exclude={"where"}) | {
         "experiment": name,
         "x": x,

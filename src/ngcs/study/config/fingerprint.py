@@ -8,6 +8,8 @@ installed package counts by its version.
 import ast
 import hashlib
 import json
+import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -44,6 +46,19 @@ def file_digest(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def files_named(value: Any) -> list[Path]:
+    """The files that a setting names: whole, before a `#part` or `:columns`, or among its words."""
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return [file for item in items for file in files_named(item)]
+    if not isinstance(value, str | Path):
+        return []
+    words = {str(value), *re.split(r"""[\s='"]+""", str(value))}
+    names = {word[: end.start()] for word in words for end in re.finditer("[#:]|$", word)}
+    # Unlike Path.is_file, this accepts text too long to be a name.
+    return [Path(name) for name in sorted(names) if os.path.isfile(name)]  # noqa: PTH113
+
+
 @cache
 def source_digest(reference: str) -> str:
     """Changes whenever the code that `reference` can reach does."""
@@ -72,7 +87,10 @@ def versions(*others: str) -> dict[str, str | None]:
 def _version(package: str) -> str | None:
     with suppress(metadata.PackageNotFoundError):
         return metadata.version(_DISTRIBUTIONS.get(package, package))
-    return None
+    if util.find_spec(package) is None:
+        return None
+    # Slow, so kept for packages that are installed under another name.
+    return " ".join(map(metadata.version, metadata.packages_distributions().get(package, [])))
 
 
 @cache

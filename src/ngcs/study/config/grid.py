@@ -84,6 +84,16 @@ def axes_for(component: Component, grid: list[Axis], generator: Component) -> li
     return sorted(own + shared, key=lambda axis: min(map(order.index, axis.parameters)))
 
 
+def refuse_hidden(methods: list[Component], others: list[list[Axis]]) -> None:
+    """A method's own sweep cannot share a table column with the generator's or a metric's."""
+    taken = {axis.name: axis.path for axes in others for axis in axes if axis.swept}
+    for method in methods:
+        for name, entry in method.own_grid.items():
+            if isinstance(entry, list) and name in taken:
+                problem = f"{taken[name]} is swept too: name one method for each value."
+                raise ConfigError(f"methods.{method.name}.{name}", problem)
+
+
 def refuse_too_large(path: str, groups: list[list[list[Axis]]]) -> None:
     """Count the table's rows before expanding: each generator with each method and metric."""
     sizes = [{axis.name: len(axis.points) for axis in axes} for axes in groups[0]]

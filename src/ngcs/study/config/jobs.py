@@ -13,18 +13,19 @@ from ngcs.study.config.components import (
     find_method,
     find_metric,
 )
-from ngcs.study.config.fingerprint import digest, file_digest, source_digest
+from ngcs.study.config.fingerprint import digest, file_digest, files_named, source_digest
 from ngcs.study.config.grid import (
     Variant,
     axes_for,
     expand,
     read_axes,
+    refuse_hidden,
     refuse_too_large,
     refuse_unused,
 )
 from ngcs.study.config.parse import ConfigError
 from ngcs.study.config.schema import Study
-from ngcs.study.loading import is_builtin
+from ngcs.study.loading import arguments_of, is_builtin
 
 _RUNNER = ("ngcs.study.runner:write_networks", "ngcs.study.runner:write_shard")
 
@@ -59,6 +60,7 @@ def design_experiment(name: str, study: Study) -> Design:
     groups = [[generator], methods, metrics]
     refuse_unused(grid, [generator, *methods, *metrics])
     axes = [[axes_for(component, grid, generator) for component in group] for group in groups]
+    refuse_hidden(methods, [*axes[0], *axes[2]])
     refuse_too_large(f"{path}.grid", axes)
     [scenarios], method_variants, metric_variants = (
         [expand(f"{path}.grid", *pair) for pair in zip(group, reach, strict=True)]
@@ -72,7 +74,8 @@ def design_experiment(name: str, study: Study) -> Design:
             for variant in variants if is_builtin(method.use) else []:
                 constraints.check_ranks(N, scenario, variant)
 
-    builtin = GENERATORS.get(experiment.generator)
+    if builtin := GENERATORS.get(experiment.generator):
+        constraints.check_models(generator, scenarios)
     common = {
         "experiment": name,
         "seed": study.seed,
@@ -105,14 +108,11 @@ def job_digest(family: str, job: dict[str, Any], data_files: list[Path]) -> str:
     steps = [job["generator"], *job["methods"], *job["metrics"]]
     code = {*_RUNNER, job["network"], WARM_UPS.get(family)}
     code |= {step.get(key) for step in steps for key in ("use", "finish")}
-    texts = {
-        value
-        for step in steps
-        for variant in step["variants"]
-        for value in variant["settings"].values()
-        if isinstance(value, str) and len(value) < 255
-    }
-    files = [*data_files, *(Path(text) for text in sorted(texts) if Path(text).is_file())]
+    values = [v for step in steps for one in step["variants"] for v in one["settings"].values()]
+    for use in (step["use"] for step in steps if not is_builtin(step["use"])):
+        values += [argument.default for argument in arguments_of(use).values()]
+    distinct = {repr(value): value for value in values}
+    files = [*data_files, *sorted(set(files_named(distinct)))]
     sources = [source_digest(reference) for reference in sorted(filter(None, code))]
     return digest([job, sources, [file_digest(file) for file in files]])
 

@@ -26,6 +26,8 @@ class Plan:
     ----------
     config : dict
         As read from YAML. If it has no experiments, it is laid over the file `default`.
+    name : str
+        The subfolder of `results` and `figures` for a config that does not say where to write.
 
     Raises
     ------
@@ -33,14 +35,15 @@ class Plan:
         At the first mistake.
     """
 
-    def __init__(self, config: dict, default: str | Path | None = None) -> None:
+    def __init__(self, config: dict, default: str | Path | None = None, name: str = "own") -> None:
         if default and "experiments" not in config:
             base = read_yaml(default)
             if isinstance(config.get("methods"), dict):
                 config = config | {"methods": base.get("methods", {}) | config["methods"]}
             config = base | config
         self.study = study = parse_study(config)
-        self.results, self.figures_dir = str(Path(study.results_dir)), str(Path(study.figures_dir))
+        self.results = study.results_dir = str(Path(study.results_dir or f"results/{name}"))
+        self.figures_dir = study.figures_dir = str(Path(study.figures_dir or f"figures/{name}"))
         self.designs = {name: design_experiment(name, study) for name in study.experiments}
         self.figures: dict[str, dict[str, Any]] = {}
         for name, experiment in study.experiments.items():

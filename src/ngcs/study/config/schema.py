@@ -54,8 +54,8 @@ class Figure(_Section):
     """The logarithmic axes."""
     overlay: str | None = None
     """A metric of the first method to draw as a dashed line, or as a phase diagram's boundary."""
-    level: float | Literal["diagonal"] | None = None
-    """A dotted guide: a horizontal line at this height, or the diagonal."""
+    level: dict[str, float | Literal["diagonal"]] = {}
+    """Dotted guides by metric, as in `{fdp: 0.05}`: a height, or `diagonal`."""
     title: str | None = None
     """By default the experiment's."""
     caption: str | None = None
@@ -112,10 +112,10 @@ class Study(_Section):
     """Replicates at each grid point."""
     block_size: Count = 25
     """Replicates in a job. It changes no number."""
-    results_dir: Annotated[str, Field(pattern=r"^[^{}]+$")] = "results"
-    """Where tables, shards and the report go."""
-    figures_dir: Annotated[str, Field(pattern=r"^[^{}]+$")] = "figures"
-    """Where figures go."""
+    results_dir: Annotated[str, Field(pattern=r"^[^{}]+$")] | None = None
+    """Where tables, shards and the report go; for `my.yaml`, by default `results/my`."""
+    figures_dir: Annotated[str, Field(pattern=r"^[^{}]+$")] | None = None
+    """Where figures go; for `my.yaml`, by default `figures/my`."""
     only: list[str] | str | None = None
     """Make just these experiments' tables and figures, as in `--config only=selection`."""
 
@@ -176,6 +176,9 @@ PARAMETERS = {
     ),
     "network": _parameter(str, "Network", "Path of the network file."),
     "covariates": _parameter(str, "Covariates", "Path of the covariate table."),
+    "options": _parameter(
+        str, "Reading options", "Options of `ngcs select` for reading, as in `--missing impute`."
+    ),
     "columns": _parameter(
         int, "Real columns", "Columns drawn per replicate; by default all.", ge=1
     ),
@@ -203,7 +206,7 @@ PARAMETERS = {
             "learned_weights",
         ],
         "Part left out",
-        "For ablations.",
+        "For ablations. `one_hop` also leaves the local test, and `two_hop` removes that test.",
     ),
     "permutations": _parameter(int, "Permutations", "The most that one column gets.", ge=19),
     "penalty": _parameter(Literal["lasso", "mcp", "scad"], "Penalty", "The penalty."),

@@ -1,5 +1,8 @@
 """Real networks and covariates, with shuffled columns as decoys whose truth is known."""
 
+import shlex
+import sys
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -36,23 +39,28 @@ def files(
     rng: np.random.Generator,
     network: str,
     covariates: str,
+    options: str = "",
     K: int = 10,
     columns: int | None = None,
     decoys: int = 1,
 ) -> Data:
     """Your own network and covariates, in any format `ngcs select` reads, with decoys added."""
-    X, adjacency = _read(network, covariates)
-    return _with_decoys(rng, Data(X, adjacency, K), columns, decoys, unlinked=0)
+    data = replace(_read(network, covariates, options), K=K)
+    return _with_decoys(rng, data, columns, decoys, unlinked=0)
 
 
 @cache
-def _read(network: str, covariates: str) -> tuple[Any, Any]:
+def _read(network: str, covariates: str, options: str) -> Data:
     from ngcs.cli.arguments import build_parser
     from ngcs.cli.load import load_studies
+    from ngcs.inputs import InputError
 
     arguments = ["select", f"--network={network}", f"--covariates={covariates}", "--out=unused"]
-    studies = load_studies(build_parser().parse_args(arguments))
-    return studies.tables["linked"].values, studies.network
+    try:
+        studies = load_studies(build_parser().parse_args(arguments + shlex.split(options)))
+    except InputError as error:
+        sys.exit(f"{error.command_message}\nOptions of `ngcs select` go in the grid's `options`.")
+    return Data(studies.linked.values, studies.network, nuisance=studies.nuisance)
 
 
 def _with_decoys(

@@ -11,10 +11,15 @@ from ngcs.study.data import Data, Result
 def fit_estimator(estimator: type, settings: dict, data: Data, task: str, seed: int) -> Result:
     """Fit a selector to Study 1, a clusterer to both studies or a regressor to Study 2.
 
+    In a regression, a selector without a network is fitted to Study 2 and its response.
     An estimator whose `fit` takes a `network` is called as the library's own estimators are.
     """
     accepted = inspect.signature(estimator).parameters
-    defaults = {"random_state": seed, "n_clusters": data.K}
+    defaults: dict[str, Any] = {"random_state": seed, "n_clusters": data.K}
+    if "score_func" in accepted:  # Its default would take each response for a class.
+        from sklearn.feature_selection import f_regression
+
+        defaults["score_func"] = f_regression
     model: Any = estimator(**{k: v for k, v in defaults.items() if k in accepted} | settings)
     uses_network = "network" in inspect.signature(model.fit).parameters
     if task == "regression" and hasattr(model, "predict"):
@@ -31,6 +36,9 @@ def fit_estimator(estimator: type, settings: dict, data: Data, task: str, seed: 
         from ngcs.study.tasks import stacked
 
         return Result(labels=model.fit_predict(stacked(data)))
-    model.fit(data.X, **({"network": data.network} if uses_network else {}))
+    if uses_network:
+        model.fit(data.X, network=data.network)
+    else:
+        model.fit(*((data.X2, data.z) if task == "regression" else (data.X,)))
     log_pvalues = getattr(model, "log_pvalues_", None)
     return Result(model.get_support(), None if log_pvalues is None else np.fmin(log_pvalues, 0))

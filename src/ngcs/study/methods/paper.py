@@ -59,6 +59,8 @@ def chi2_mad(data: Data, threshold: str = "hc+") -> Result:
 
 def oracle(data: Data, threshold: str = "hc+") -> Result:
     """The supervised test: the paper's statistic with Y itself in place of the eigenvectors."""
+    if data.latent is None:
+        raise ValueError("The oracle needs Y, and this generator gives no `latent`.")
     basis = np.linalg.qr(data.latent)[0]
     return from_pvalues(_project(data.X, basis, not data.unit_noise), threshold, basis)
 

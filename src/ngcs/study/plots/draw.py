@@ -1,8 +1,10 @@
 """Laying a table out as a faceted figure."""
 
+import json
 import textwrap
 from collections.abc import Iterable
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -14,7 +16,7 @@ from ngcs.study import CHAPTERS
 from ngcs.study.files import Row, agree, atomic, read_table
 from ngcs.study.plots import panels
 from ngcs.study.plots.panels import Spec, categories, text
-from ngcs.study.plots.theme import GUIDE, THEME
+from ngcs.study.plots.theme import GUIDE
 from ngcs.study.slides import read_published
 
 _KINDS = {
@@ -28,11 +30,13 @@ _WIDEST, _TALLEST = 5, 12
 Panel = tuple[str, Row]
 
 
-def save_figure(spec: Spec, table: str, reference: str | None, paths: Iterable[str]) -> None:
+def save_figure(
+    spec: Spec, table: str, reference: str | None, theme: str, paths: Iterable[str]
+) -> None:
     rows = read_table(table)
     for row in read_published(reference):
         rows.append(row | {"metric": f"published {row['metric']}"})
-    with mpl.rc_context(THEME):
+    with mpl.rc_context(json.loads(Path(theme).read_bytes())):
         figure = draw(spec, rows)
         for path in paths:
             with atomic(path) as scratch:
@@ -70,7 +74,7 @@ def draw(spec: Spec, rows: list[Row]) -> Figure:
             axes.set_xlabel(textwrap.fill(_axis_label(spec, "x"), 40))
         if j == 0 or metric != layout[i][j - 1][0]:
             vertical = _axis_label(spec, "y") if spec["kind"] == "phase" else labels[metric]
-            axes.set_ylabel(textwrap.fill(vertical, 32))
+            axes.set_ylabel(textwrap.fill(vertical, 30 if len(layout) > 1 else 40))
     for metric, group in by_metric.items():
         _share_scale(figure, group, labels[metric])
     _annotate(figure, spec, rows, cut=len(whole) > _TALLEST)

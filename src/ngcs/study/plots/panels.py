@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from ngcs.study.files import Row
 from ngcs.study.metrics import BIN_WIDTH
-from ngcs.study.plots.theme import GUIDE, styles
+from ngcs.study.plots.theme import GUIDE, VERMILION, styles
 
 Spec = dict[str, Any]
 _ORACLES = ("oracle", "true_support")
@@ -71,10 +71,7 @@ def lines(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
         top = axes.get_ylim()[1]
         axes.plot(at, mean, "--", color=GUIDE, label=spec["overlay_label"])
         axes.set_ylim(top=min(axes.get_ylim()[1], 2 * top))
-    if spec["level"] == "diagonal":
-        axes.plot(values, values, ":", color=GUIDE, label="Exact calibration")
-    elif spec["level"] is not None:
-        axes.axhline(spec["level"], linestyle=":", color=GUIDE)
+    _guide(axes, spec["level"].get(metric), values)
     _scale(axes, spec, values)
 
 
@@ -100,7 +97,7 @@ def phase(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
         return np.array([[means.get((x, y), np.nan) for x in xs] for y in ys])
 
     means = surface(metric)
-    axes.imshow(means, origin="lower", aspect="auto", cmap="cividis")
+    axes.imshow(means, origin="lower", aspect="auto")
     axes.set_xticks(range(len(xs)), map(text, xs))
     axes.set_yticks(range(len(ys)), map(text, ys))
     axes.grid(False)
@@ -111,7 +108,7 @@ def phase(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
                 np.interp(0, np.log(ratios), range(len(ys)), np.nan, np.nan)
                 for ratios in surface(spec["overlay"]).T
             ]
-        axes.plot(heights, "o--", color="#D55E00", label=f"{spec['overlay_label']} = 1")
+        axes.plot(heights, "o--", color=VERMILION, label=f"{spec['overlay_label']} = 1")
 
 
 def cuts(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
@@ -153,10 +150,16 @@ def _points(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
     axes.set_xlim(-0.5, len(values) - 0.5)
     axes.grid(False, axis="x")
     for edge in range(1, len(values)):
-        axes.axvline(edge - 0.5, color="#dddddd", linewidth=0.8)
-    if isinstance(spec["level"], float):
-        axes.axhline(spec["level"], linestyle=":", color=GUIDE)
+        axes.axvline(edge - 0.5, color="0.8", linewidth=0.8)
+    _guide(axes, spec["level"].get(metric), [])
     _scale(axes, spec | {"log": spec["log"].strip("x")}, [])
+
+
+def _guide(axes: Axes, level: float | str | None, values: list[float]) -> None:
+    if level == "diagonal":
+        axes.plot(values, values, ":", color=GUIDE, label="Exact calibration")
+    elif isinstance(level, float):
+        axes.axhline(level, linestyle=":", color=GUIDE, label="Nominal level")
 
 
 def _scale(axes: Axes, spec: Spec, values: list[float]) -> None:

@@ -1,62 +1,84 @@
-"""One look for every figure, and one colour and marker for each method."""
+"""One look for every figure, and one colour and marker for each method.
 
+The look is seaborn's. It is written to a file once per run, as importing seaborn takes about as
+long as drawing a figure.
+"""
+
+import json
 import zlib
 from collections.abc import Iterable
 from typing import Any
 
-THEME: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.titlesize": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#ececec",
-    "legend.frameon": False,
-    "lines.linewidth": 1.4,
-    "lines.markersize": 4.5,
-    "figure.titleweight": "bold",
-    "figure.titlesize": 11,
-    "savefig.dpi": 130,
-    # Labels are the user's text: a dollar sign in one is not mathematics.
-    "text.parse_math": False,
-}
-GUIDE = "#555555"
+from ngcs.study.files import write_text
 
-# Okabe and Ito's colours, and Tol's muted ones. Markers tell methods apart without colour.
+GUIDE = "#555555"
+# Places in the theme's colour cycle: seaborn's colour-blind palette, then its dark one.
+BLUE, ORANGE, GREEN, VERMILION, PINK, TAN, _, GREY, _, SKY = (f"C{i}" for i in range(10))
+NAVY, _, FOREST, _, PURPLE, BROWN, MAGENTA, _, _, TEAL = (f"C{i}" for i in range(10, 20))
+
+# Markers tell methods apart without colour.
 _STYLES = {
-    "ngcs": ("#D55E00", "D"),
-    "ngcs_adjusted": ("#882255", "d"),
-    "ngcs_paper": ("#0072B2", "o"),
-    "ngcs_laplacian": ("#56B4E9", "s"),
-    "paper_permuted": ("#332288", "h"),
-    "moran": ("#009E73", "^"),
-    "moran_permuted": ("#999933", "v"),
-    "chi2": ("#E69F00", "v"),
-    "chi2_mad": ("#CC79A7", "^"),
-    "oracle": ("#000000", "*"),
-    "true_support": ("#000000", "P"),
-    "all_columns": ("#882255", "X"),
-    "mean": ("#999999", "."),
-    "if_pca": ("#CC79A7", "p"),
-    "lasso": ("#CC79A7", "<"),
-    "mcp": ("#44AA99", ">"),
-    "scad": ("#E69F00", "h"),
-    "glmnet": ("#332288", "x"),
+    "ngcs": (VERMILION, "D"),
+    "ngcs_adjusted": (PURPLE, "d"),
+    "ngcs_paper": (BLUE, "o"),
+    "ngcs_laplacian": (SKY, "s"),
+    "paper_permuted": (NAVY, "h"),
+    "moran": (GREEN, "^"),
+    "moran_permuted": (TAN, "v"),
+    "chi2": (ORANGE, "v"),
+    "chi2_mad": (PINK, "^"),
+    "oracle": ("black", "*"),
+    "true_support": ("black", "P"),
+    "all_columns": (PURPLE, "X"),
+    "mean": (GREY, "."),
+    "if_pca": (PINK, "p"),
+    "lasso": (PINK, "<"),
+    "mcp": (FOREST, ">"),
+    "scad": (ORANGE, "h"),
+    "glmnet": (NAVY, "x"),
 }
-_SPARE_COLOURS = ("#AA4499", "#117733", "#88CCEE", "#DDCC77", "#332288", "#CC6677", "#44AA99")
-_SPARE_MARKERS = "sXP<>ph^"
+_SPARES = [
+    (MAGENTA, "s"),
+    (TEAL, "X"),
+    (SKY, "^"),
+    (TAN, "<"),
+    (NAVY, ">"),
+    (PINK, "v"),
+    (BROWN, "o"),
+]
+
+
+def write_theme(path: str) -> None:
+    """Save Matplotlib's settings as JSON."""
+    import seaborn as sns
+
+    colours = [*sns.color_palette("colorblind").as_hex(), *sns.color_palette("dark").as_hex()]
+    ours = {
+        "axes.prop_cycle": f"cycler(color={colours})",
+        "axes.grid": True,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "grid.color": "0.92",
+        "image.cmap": "cividis",
+        "legend.frameon": False,
+        "patch.force_edgecolor": False,
+        "figure.titleweight": "bold",
+        "figure.titlesize": 11,
+        "savefig.dpi": 130,
+        # Matplotlib ships this font, and it has the labels' Greek and mathematical signs.
+        "font.family": "DejaVu Sans",
+        # Labels are the user's text: a dollar sign in one is not mathematics.
+        "text.parse_math": False,
+    }
+    write_text(path, json.dumps(sns.axes_style("ticks") | sns.plotting_context("paper") | ours))
 
 
 def styles(methods: Iterable[str]) -> dict[str, dict[str, Any]]:
     """Other methods get a spare style from their name, or the next one if a neighbour has it."""
     chosen: dict[str, tuple[str, str]] = {}
     for method in methods:
-        start = zlib.crc32(method.encode())
-        spares = [
-            (_SPARE_COLOURS[i % len(_SPARE_COLOURS)], _SPARE_MARKERS[i % len(_SPARE_MARKERS)])
-            for i in range(start, start + len(_SPARE_COLOURS))
-        ]
+        start = zlib.crc32(method.encode()) % len(_SPARES)
+        spares = _SPARES[start:] + _SPARES[:start]
         taken = {colour for colour, _ in chosen.values()}
         chosen[method] = _STYLES.get(method) or min(spares, key=lambda spare: spare[0] in taken)
     return {name: {"color": colour, "marker": marker} for name, (colour, marker) in chosen.items()}
