@@ -64,13 +64,16 @@ def test_extrapolated_tail_errs_on_the_safe_side(rng, df):
         assert np.mean(log_p) > np.log(level)
 
 
-def test_a_rare_pair_gets_no_smaller_pvalue_than_chance_allows(rng):
+@pytest.mark.parametrize("n_columns", [1, 1000])
+def test_a_rare_pair_gets_no_smaller_pvalue_than_chance_allows(rng, n_columns):
     """Two ones on neighbours of a ring: by counting, that has probability 2 / (N - 1)."""
     n = 20_000
     ring = sparse.eye_array(n, k=1) + sparse.eye_array(n, k=1 - n)
-    first = np.r_[0, rng.integers(n, size=999)]
-    rows = np.column_stack([first, (first + np.r_[1, rng.integers(9, n - 9, 999)]) % n])
-    X = sparse.coo_array((np.ones(2000), (rows.ravel(), np.repeat(np.arange(1000), 2))), (n, 1000))
+    first = rng.integers(n, size=n_columns)
+    rows = np.column_stack([first, (first + np.r_[1, rng.integers(9, n - 9, n_columns - 1)]) % n])
+    X = sparse.coo_array(
+        (np.ones(rows.size), (rows.ravel(), np.arange(rows.size) // 2)), (n, n_columns)
+    )
     ratio = np.exp(select_covariates(X, ring).log_pvalues[0]) / (2 / (n - 1))
     assert 0.6 < ratio < 4
 

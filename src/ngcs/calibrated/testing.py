@@ -20,6 +20,7 @@ from ngcs.parallel import parallel_map
 # What an ablation may leave out.
 PARTS = ("embedding", "sharpening", "degree", "one_hop", "two_hop", "learned_weights")
 _DRAWS_PER_COLUMN = 4
+_EDGES_TO_MEET = 32
 # A p-value resting on this many larger draws has a relative standard error of a quarter.
 _ENOUGH_EXCEEDANCES = 16
 # Edge visits a group may spend on extra draws: a fraction of a second. Very sparse columns and
@@ -86,7 +87,7 @@ def _permutation_tests(
     counts = np.zeros_like(log_pvalues)
     # Where shuffles hardly move a statistic, a negligible difference would look significant.
     floor = special.log_ndtr(-observed.statistics[:-1])
-    wanted = [(group, _DRAWS_PER_COLUMN * len(group.columns)) for group in groups]
+    wanted = [(group, _first_draws(group, observed, statistics)) for group in groups]
     while wanted:
         tasks = [
             (group, number)
@@ -114,6 +115,19 @@ def _permutation_tests(
             and group.draws.shape[1] * group.cost < _WORK_PER_GROUP
         ]
     return log_pvalues
+
+
+def _first_draws(group: Group, observed: Observed, statistics: Statistics) -> int:
+    """A few draws a column, and enough to have seen a rare column's entries fall on neighbours.
+
+    That event makes the whole tail, which could not be extrapolated from draws without it.
+    """
+    n_rows = statistics.n_rows
+    # For a binary column this is its number of ones.
+    entries = round(n_rows / observed.kurtosis[group.columns].max())
+    edges_per_draw = entries * (entries - 1) / 2 * statistics.n_entries / n_rows**2
+    rare = min(_EDGES_TO_MEET / edges_per_draw, _WORK_PER_GROUP / group.cost) if entries > 1 else 0
+    return max(_DRAWS_PER_COLUMN * len(group.columns), int(rare))
 
 
 def _unsettled(group: Group, counts: np.ndarray, cuts: np.ndarray) -> bool:
