@@ -153,7 +153,7 @@ def test_replay_gives_the_jobs_numbers_and_its_traceback(
     broken = plug_in("def broken(data): return 1 / 0") + "broken"
     config = small({"signal": [0.5, 1]}, ["ngcs_paper", broken], metrics=["kappa_ratio"])
     (tmp_path / "c.yaml").write_text(yaml.dump(config))
-    command = ["replay", "--configfile", str(tmp_path / "c.yaml"), "e", "2", "signal=0.5"]
+    command = ["replay", "--configfile", str(tmp_path / "c.yaml"), "e", "2", "signal=5e-1"]
 
     main([*command, "method=ngcs_paper"])
     [series] = [

@@ -132,7 +132,7 @@ def test_the_records_of_a_run(done):
     results = done.folder / "results"
     failures = list(csv.DictReader((results / "failures.csv").read_text().splitlines()))
     assert f"{len(failures)} method calls failed" in done.log
-    assert f"one: {len(failures)} calls failed. The first is shaky signal=" in done.log
+    assert f"one: {len(failures)} of the calls failed. The first is shaky signal=" in done.log
     assert {int(row["seed"]) % 2 for row in failures} == {0}
     with gzip.open(results / "replicates.csv.gz", "rt") as file:
         rows = list(csv.DictReader(file))

@@ -3,7 +3,7 @@
 from ngcs.study import runner
 from ngcs.study.config.parse import read_yaml
 from ngcs.study.config.plan import Plan
-from ngcs.study.files import agree
+from ngcs.study.files import agree, parse
 
 
 def read_plan(path: str, experiment: str) -> Plan:
@@ -17,7 +17,7 @@ def replay_replicate(plan: Plan, experiment: str, replicate: int, where: dict[st
         return False
 
     def wanted(columns: dict) -> bool:
-        return agree({name: str(value) for name, value in columns.items()}, where)
+        return agree(*({k: parse(v) for k, v in one.items()} for one in (columns, where)))
 
     found = False
     for job in design.jobs.values():

@@ -147,7 +147,7 @@ def write_shard(job: Job, replicates: range, networks: str | None, path: str) ->
     write_text(path, json.dumps(shard))
     if failures := shard["failures"]:
         first = "{method} {scenario}, replicate {replicate}, seed {seed}: {error}"
-        heading = f"{job['experiment']}: {len(failures)} calls failed. The first is"
+        heading = f"{job['experiment']}: {len(failures)} of the calls failed. The first is"
         print(heading, first.format(**failures[0]), file=sys.stderr)
 
 

@@ -79,7 +79,7 @@ WARM_UPS = {family: _method(f"warm_up:{family}") for family in ("paper", "penali
 
 # In the order figures show them, each with the task it needs.
 _SELECTION_METRICS = """
-    f1 recall fdp missed_from_top power perfect_ranking all_kept n_selected n_true n_extra
+    f1 recall missed_from_top power perfect_ranking all_kept n_selected n_true n_extra fdp
     extras_per_log2p any_selected true_in_top influential_density null_density null_rate
     kappa_ratio n_components
 """

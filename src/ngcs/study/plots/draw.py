@@ -74,7 +74,8 @@ def draw(spec: Spec, rows: list[Row]) -> Figure:
             axes.set_xlabel(textwrap.fill(_axis_label(spec, "x"), 40))
         if j == 0 or metric != layout[i][j - 1][0]:
             vertical = _axis_label(spec, "y") if spec["kind"] == "phase" else labels[metric]
-            axes.set_ylabel(textwrap.fill(vertical, 30 if len(layout) > 1 else 40))
+            fits = len(vertical) <= (30 if len(layout) > 1 else 40)
+            axes.set_ylabel(vertical if fits else textwrap.fill(vertical, 26))
     for metric, group in by_metric.items():
         _share_scale(figure, group, labels[metric])
     _annotate(figure, spec, rows, cut=len(whole) > _TALLEST)

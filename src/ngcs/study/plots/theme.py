@@ -44,7 +44,7 @@ _SPARES = [
     (TAN, "<"),
     (NAVY, ">"),
     (PINK, "v"),
-    (BROWN, "o"),
+    (BROWN, "P"),
 ]
 
 
