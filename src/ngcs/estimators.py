@@ -1,5 +1,6 @@
 """scikit-learn estimators: they line the inputs up, then call the plain functions."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
@@ -20,8 +21,10 @@ from ngcs.results import results_table
 from ngcs.selection import select_covariates
 
 
-def _numeric_table(X: Any, source: str = "X", min_rows: int = 2) -> Table:
-    table = as_table(X, source)
+def _numeric_table(
+    X: Any, source: str = "X", min_rows: int = 2, wanted: Collection[str] = ()
+) -> Table:
+    table = as_table(X, source, wanted)
     values = check_array(
         table.values,
         accept_sparse=["csr", "csc"],
@@ -51,7 +54,7 @@ class _NetworkEstimator(BaseEstimator):
 
     def _same_columns(self, X: Any, source: str) -> Table:
         names = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
-        table = _numeric_table(X, source, min_rows=1)
+        table = _numeric_table(X, source, min_rows=1, wanted=names or ())
         return require_finite(join_columns(table, names, self.n_features_in_, type(self).__name__))
 
     def __sklearn_tags__(self) -> Tags:

@@ -261,7 +261,7 @@ def test_numbered_header_above_whole_numbers(study, load):
     X = (study.X[:, :3] > 0).astype(int)
     pd.DataFrame(X).to_csv("table.csv", index=False)
     Path("edges.csv").write_text("0 1 2\n5 3 1\n4 2 1\n9 4 1\n")
-    studies = load()
+    studies = load("--id-base 0")
     np.testing.assert_array_equal(studies.linked.values, X)
     assert studies.network[0, 1] == 2
 

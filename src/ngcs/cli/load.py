@@ -59,6 +59,10 @@ def load_studies(options: Namespace) -> Studies:
     linked = StudyFile(options.covariates, options)
     graph, graph_how = _read_graph(linked.source, linked.possible_ids(), options)
     linked.prepare(graph.ids)
+    if graph.possible_header and _lacks_node_zero(graph, linked.table, options.id_base):
+        source = replace(Source.parse(options.network), columns=graph.possible_header)
+        graph, graph_how = read_network(source, linked.possible_ids(), options.neighbors)
+    _refuse_possible_header(linked, graph)
     files = {"linked": linked}
     for role, name in (("unlinked", options.unlinked), ("new", options.predict)):
         if name:
@@ -114,6 +118,38 @@ def _read_graph(table: Source, row_ids: pl.Series, options: Namespace) -> tuple[
     read = read_coordinates if options.coordinates else read_network
     with step(f"Reading {source.name}"):
         return read(source, row_ids, options.neighbors)
+
+
+def _lacks_node_zero(graph: Graph, table: Table, id_base: int | None) -> bool:
+    """Whether node 0 is known only from a first line 0,1, which is then pandas' header."""
+    edges = sparse.coo_array(graph.weights)
+    if graph.ids is None or np.sum((edges.row == 0) | (edges.col == 0)) > 1:
+        return False
+    if table.ids is not None:
+        return "0" not in table.ids
+    if id_base is not None:
+        return id_base == 1
+    # Along a chain that edge is expected. Elsewhere it is too little to settle the id base.
+    numbers = whole_numbers(graph.ids)
+    steps = 0 if numbers is None else np.abs(numbers[edges.row] - numbers[edges.col])
+    return bool(2 * np.sum(steps == 1) < len(graph.ids))
+
+
+def _refuse_possible_header(file: StudyFile, graph: Graph) -> None:
+    """A first row 0,1 is data only if the network needs it: as a header it shifts every row."""
+    if not file.may_start_with_header():
+        return
+    table, n_nodes = file.table, graph.weights.shape[0]
+    if graph.ids is not None and (numbers := whole_numbers(graph.ids)) is not None:
+        n_nodes = numbers.max() + (numbers.min() == 0)
+    is_spare = n_nodes < table.n_rows
+    if graph.ids is not None and table.ids is not None:
+        is_spare = table.ids[0] not in graph.ids
+    if is_spare:
+        raise InputError(
+            f"{table.source}: the first row counts up from 0, and the network does not need it. "
+            "Does it hold column names? Say which with --header or --no-header."
+        )
 
 
 def _number_nodes(graph: Graph, table: Table, id_base: int | None) -> Graph:

@@ -11,6 +11,7 @@ from ngcs.inputs.errors import InputError, counted
 from ngcs.inputs.frame import Frame, find_columns, to_table
 from ngcs.inputs.graph import require_unique
 from ngcs.inputs.join import KEEP_COMMON, join_rows, match_names
+from ngcs.inputs.labels import UNNAMED, id_rank, is_counter
 from ngcs.inputs.objects import as_frame
 from ngcs.inputs.table import Table, as_ids
 from ngcs.io import layout
@@ -52,13 +53,21 @@ class StudyFile:
     def possible_ids(self) -> pl.Series:
         return possible_ids(self.raw, self.options.id_column)
 
+    def may_start_with_header(self) -> bool:
+        is_open = self.options.header is None
+        return is_open and isinstance(self.raw, Frame) and layout.may_start_with_header(self.raw)
+
     def prepare(self, node_ids: pl.Series | None) -> None:
         """Make Study 1's covariates."""
         options = self.options
         if isinstance(self.raw, Frame):
             self.raw = split_ids(self.raw, node_ids, options.id_column)
         names = self.names
-        reasons = dict.fromkeys(self._positions(options.exclude), "excluded")
+        reasons: dict[int, str] = {}
+        is_chosen = self.source.columns or options.id_column == NO_ID_COLUMN
+        if isinstance(self.raw, Frame) and not is_chosen:
+            reasons |= dict.fromkeys(layout.spare_id_columns(self.raw), "row labels")
+        reasons |= dict.fromkeys(self._positions(options.exclude), "excluded")
         if self.source.kind != "h5ad":
             own = [name for name in options.nuisance if not Source.find(name)]
             reasons |= dict.fromkeys(self._positions(own), "nuisance")
@@ -82,6 +91,8 @@ class StudyFile:
 
     def prepare_like(self, first: "StudyFile") -> None:
         """Make the same covariates as Study 1's: by name, or by position if either has none."""
+        if first.is_named and layout.is_numbering(first.names) and self.may_start_with_header():
+            self.raw, self.is_named = read_table(self.source, Hints(has_header=True)), True
         by_name = self.is_named and first.is_named
         first_names = first.names
         wanted = [first_names[j] for j in first.used]
@@ -175,7 +186,7 @@ class StudyFile:
             table = self._convert(self._positions([name]), text, self._categorical(self.names))
         else:
             frame = read_annotations(source, self.table.ids, self.options.id_column)
-            frame = replace(frame, has_header=True)
+            frame = replace(frame, has_header=True, ids=self._joining_ids(frame))
             table = to_table(frame, text, self._categorical(frame.names), "It must be a number.")
         if not self.n_repeated:
             return join_rows(table, self.table)
@@ -183,6 +194,22 @@ class StudyFile:
         if table.ids is None or source is None:
             return join_rows(table, every_row).take_rows(self._unrepeated_rows())
         return join_rows(table.take_rows(table.ids.is_unique().arg_true().to_numpy()), self.table)
+
+    def _joining_ids(self, frame: Frame) -> pl.Series | None:
+        """Another file's ids, unless they are the row numbers that R and pandas add unasked."""
+        ids, own = frame.ids, self.table.ids
+        if ids is None or own is None or id_rank(ids.name) != UNNAMED:
+            return ids
+        if ids.equals(own) or not is_counter(ids, in_order=True):
+            return ids
+        if not own.is_in(ids.implode()).all():
+            return None
+        if id_rank(own.name) != UNNAMED:
+            raise InputError(
+                f"{frame.source}: its first column may be the ids of {self.source.name}, or only "
+                "count the rows. Name that column 'id', or remove it to join by position."
+            )
+        return ids
 
     def response(self) -> np.ndarray:
         """The response of each row, NaN where it is unknown."""

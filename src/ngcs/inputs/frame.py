@@ -144,7 +144,9 @@ def _split_words(column: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.
 def _indicators(column: pl.Series, source: str) -> list[pl.Series]:
     """One 0/1 column per category, null where the category is missing."""
     cells = column.fill_nan(None) if column.dtype.is_float() else column
-    cells = cells.cast(pl.String).str.replace(r"\.0$", "").replace(["", "NA", "NaN"], None)
+    cells = cells.cast(pl.String).str.replace(r"\.0$", "")
+    if column.dtype == pl.String:  # a file's text; in a frame's categories, NA may be a region
+        cells = cells.replace(["", "NA", "NaN"], None)
     levels = cells.drop_nulls().unique().sort()
     if len(levels) > max(len(cells) / 2, 20):
         raise InputError(

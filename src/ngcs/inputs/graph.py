@@ -21,6 +21,7 @@ class Graph:
     ids: pl.Series | None = None
     is_ordered: bool = True  # False when the nodes' order is an accident of how edges were listed
     n_repeated: int = 0
+    possible_header: tuple[str, ...] = ()  # a first edge, 0 to 1, that could be column names
 
     def __post_init__(self) -> None:
         shape = self.weights.shape

@@ -57,11 +57,16 @@ def join_network(
     if len(unmatched) == len(rows) or (len(unmatched) and not keep_common):
         _refuse_transposed_names(graph, table)
         row_ids = f"{ids[0]} to {ids[-1]}" if table.ids is None else examples(ids)
+        remedy = KEEP_COMMON if len(unmatched) < len(rows) else "Check the id column (--id-column)."
+        if graph.is_ordered and len(unmatched) == len(rows) == table.n_rows:
+            remedy += " To join by position, use --id-column none and --exclude that column."
         raise InputError(
             f"{graph.source}: {counted(len(unmatched), 'node id')} of {len(rows):,} missing from "
             f"{table.source}: {examples(unmatched)}. Its rows are {row_ids}.",
-            "AlignedNetwork(network, X, keep_common=True) leaves those nodes out.",
-            KEEP_COMMON if len(unmatched) < len(rows) else "Check the id column (--id-column).",
+            "AlignedNetwork(network, X, keep_common=True) leaves those nodes out."
+            if len(unmatched) < len(rows)
+            else "Give the name 'id' to the index or column that holds the ids.",
+            remedy,
         )
     return Joined(_move_nodes(graph.weights, rows, table.n_rows), how, ids, len(unmatched))
 
@@ -102,7 +107,8 @@ def _join_by_position(graph: Graph, table: Table) -> Joined:
         _refuse_transposed_shape(n_nodes, graph, table)
         raise InputError(
             f"{graph.source} has {counted(n_nodes, 'node')} but {table.source} has "
-            f"{counted(table.n_rows, 'row')}, and they share no ids to join by."
+            f"{counted(table.n_rows, 'row')}, and they share no ids to join by.",
+            "In cross-validation, pass AlignedNetwork(network, X).",
         )
     return Joined(graph.weights, "by position", graph.ids if table.ids is None else table.ids)
 

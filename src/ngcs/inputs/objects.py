@@ -1,6 +1,7 @@
 """Accept the objects of pandas, polars, AnnData, NetworkX and igraph, without importing them."""
 
 import sys
+from collections.abc import Collection
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -12,10 +13,9 @@ from scipy import sparse
 from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.frame import Frame, find_columns, to_table
 from ngcs.inputs.graph import Graph, from_edges, from_labelled_matrix
-from ngcs.inputs.join import join_network, join_rows
+from ngcs.inputs.join import join_network, join_rows, whole_numbers
+from ngcs.inputs.labels import id_rank, is_distinct, is_id_column, is_numbered_label
 from ngcs.inputs.table import Table, as_ids, require_finite
-
-ID_NAMES = ("id", "node", "node_id")
 
 
 def is_a(value: Any, module: str, name: str) -> bool:
@@ -23,25 +23,45 @@ def is_a(value: Any, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
-def as_table(X: Any, source: str = "X") -> Table:
-    """Covariates as a table, with the names and ids that their container has."""
+def as_table(X: Any, source: str = "X", wanted: Collection[str] = ()) -> Table:
+    """Covariates as a table, with the names and ids that their container has.
+
+    Of a frame that has all the ``wanted`` columns, only those and the ids are read.
+    """
     if is_a(X, "anndata", "AnnData"):
         if X.X is None:
             raise InputError(f"{source}: the AnnData has no X matrix.")
         values = X.X.to_memory() if hasattr(X.X, "to_memory") else X.X
         return replace(as_table(values, source), names=list(X.var_names), ids=as_ids(X.obs_names))
-    if is_a(X, "pandas", "DataFrame"):
-        names = [str(name) for name in X.columns]
-        is_named = not _is_default_index(X.columns)
-        may_hold_ids = any(name.casefold() in ID_NAMES for name in names)
-        if not may_hold_ids and (values := _plain_values(X)) is not None:
-            return Table(values, source, names if is_named else None, _index_ids(X))
-        return to_table(replace(as_frame(X, source), has_header=is_named))
-    if isinstance(X, pl.DataFrame):
-        return to_table(as_frame(X, source))
+    if is_a(X, "pandas", "DataFrame") or isinstance(X, pl.DataFrame):
+        is_named = isinstance(X, pl.DataFrame) or not _is_default_index(X.columns)
+        X, ids = _split_ids(X, source, set(wanted))
+        if not isinstance(X, pl.DataFrame) and (values := _plain_values(X)) is not None:
+            return Table(values, source, list(map(str, X.columns)) if is_named else None, ids)
+        return to_table(Frame(_columns(X), source, is_named, ids=ids))
     if np.ma.is_masked(X):
         X = X.astype(np.float64).filled(np.nan)
     return Table(X if sparse.issparse(X) else np.asarray(X), source)
+
+
+def _split_ids(X: Any, source: str, wanted: set[str]) -> tuple[Any, pl.Series | None]:
+    """A frame without the columns that label its rows, and its ids."""
+    is_polars, names = isinstance(X, pl.DataFrame), list(map(str, X.columns))
+    cells, ids = (X, None) if is_polars else (X.iloc, _index_ids(X))
+    named = [j for j, name in enumerate(names) if id_rank(name) and name not in wanted]
+    named.sort(key=lambda j: -id_rank(names[j]))
+    columns = {j: _columns(cells[:, [j]])[0] for j in named}
+    labels = [j for j in named if is_numbered_label(columns[j])]
+    choices = [j for j in named if is_id_column(columns[j], j)]
+    if is_polars or _is_row_numbers(X.index):
+        words = [j for j in named if not columns[j].dtype.is_numeric() and is_distinct(columns[j])]
+        choices += [j for j in named if j in labels + words]
+    if choices:
+        ids = Frame([columns[choices[0]]], source).id_values(0)
+    kept = [j for j in range(len(names)) if j not in labels + choices[:1]]
+    if wanted and wanted <= set(names):
+        kept = [j for j in kept if names[j] in wanted]
+    return X if len(kept) == len(names) else cells[:, kept], ids
 
 
 def _plain_values(frame: Any) -> Any:
@@ -54,43 +74,45 @@ def _plain_values(frame: Any) -> Any:
     return None
 
 
+def _is_row_numbers(index: Any) -> bool:
+    return index.name is None and index.dtype.kind == "i"
+
+
 def _is_default_index(index: Any) -> bool:
-    is_unnamed_number = index.name is None and index.dtype.kind == "i"
-    return is_unnamed_number and np.array_equal(index, np.arange(len(index)))
+    return _is_row_numbers(index) and np.array_equal(index, np.arange(len(index)))
 
 
 def _index_ids(frame: Any) -> pl.Series | None:
     return None if _is_default_index(frame.index) else as_ids(frame.index)
 
 
-def is_id_column(column: pl.Series, position: int) -> bool:
-    """Named as ids are, and first or mostly distinct: 'id' may also be a word that is counted."""
-    if column.name.casefold() not in ID_NAMES:
-        return False
-    return 2 * column.n_unique() > len(column) or (position == 0 and not column.dtype.is_numeric())
+def as_frame(data: Any, source: str, id_name: str = "") -> Frame:
+    """A frame, series or array as columns, with its ids set apart."""
+    columns = _columns(data)
+    frame = Frame(columns, source, ids=_index_ids(data) if hasattr(data, "iloc") else None)
+    for j, column in enumerate(columns):
+        if is_id_column(column, j) or (id_name and column.name == id_name):
+            return frame.with_ids(j)
+    return frame
 
 
-def as_frame(data: Any, source: str) -> Frame:
-    """A frame, series or array as columns. Its text is categories, even when it spells numbers."""
+def _columns(data: Any) -> list[pl.Series]:
+    """Text in a frame, series or array is categories, even when it spells numbers."""
     if is_a(data, "pandas", "Series") or isinstance(data, pl.Series):
         data = data.to_frame()
-    ids = None
     if is_a(data, "pandas", "DataFrame"):
-        ids = _index_ids(data)
-        columns = [_as_column(str(name), values) for name, values in data.items()]
-    elif isinstance(data, pl.DataFrame):
-        columns = [c.cast(pl.Categorical) if c.dtype == pl.String else c for c in data]
-    elif is_a(data, "pandas", "Categorical"):
-        columns = [_as_column("column_1", data)]
-    else:
-        array = data.toarray() if sparse.issparse(data) else data
-        # Going through objects keeps the numbers of a list that also holds text.
-        array = np.asarray(array, dtype=None if hasattr(array, "dtype") else object)
-        by_column = array.reshape(len(array), -1).T
-        columns = [_as_column(f"column_{j + 1}", values) for j, values in enumerate(by_column)]
-    frame = Frame(columns, source, ids=ids)
-    position = next((j for j, column in enumerate(columns) if is_id_column(column, j)), None)
-    return frame if position is None else frame.with_ids(position)
+        return [_as_column(str(name), values) for name, values in data.items()]
+    if isinstance(data, pl.DataFrame):
+        return [c.cast(pl.Categorical) if c.dtype == pl.String else c for c in data]
+    if is_a(data, "pandas", "Categorical"):
+        return [_as_column("column_1", data)]
+    array = data.toarray() if sparse.issparse(data) else data
+    # Going through objects keeps the numbers of a list that also holds text.
+    array = np.asarray(array, dtype=None if hasattr(array, "dtype") else object)
+    if array.ndim == 0:
+        raise InputError(f"Expected an array, series or frame, not {type(data).__name__}.")
+    by_column = array.reshape(len(array), -1).T
+    return [_as_column(f"column_{j + 1}", values) for j, values in enumerate(by_column)]
 
 
 def _as_column(name: str, values: Any) -> pl.Series:
@@ -111,14 +133,28 @@ def as_nuisance(nuisance: Any, X: Any, table: Table) -> np.ndarray | None:
     if nuisance is None:
         return None
     keys = [nuisance] if isinstance(nuisance, str) else nuisance
-    if is_a(X, "anndata", "AnnData") and isinstance(keys, list) and len(keys) != table.n_rows:
+    is_names = isinstance(keys, list | tuple) and len(keys) != table.n_rows
+    if is_names and all(isinstance(key, str) for key in keys):
+        if not is_a(X, "anndata", "AnnData"):
+            raise InputError(
+                "nuisance must hold one value per row of X. Names work only for an AnnData's obs; "
+                "take a frame's column out of it, as in nuisance=X.pop(name)."
+            )
         nuisance = X.obs.iloc[:, find_columns(keys, list(X.obs.columns), "X.obs")]
-    elif isinstance(nuisance, str):
-        raise InputError("nuisance can be a column name only when X is an AnnData.")
-    frame = as_frame(nuisance, "nuisance")
-    if frame.ids is None:
-        frame = replace(frame, ids=_default_index_as_ids(nuisance, table))
+    frame = as_frame(nuisance, "nuisance", "" if table.ids is None else table.ids.name)
+    has_id_column = frame.ids is not None and frame.ids.name
+    if not has_id_column and _shares_index(X, nuisance):
+        # As pandas would, and whatever X's id column says.
+        frame = replace(frame, ids=as_ids(nuisance.index))
+        table = replace(table, ids=as_ids(X.index))
     return require_finite(join_rows(to_table(frame, "encode"), table)).values
+
+
+def _shares_index(X: Any, other: Any) -> bool:
+    is_pandas = hasattr(X, "iloc") and hasattr(other, "iloc")
+    if not is_pandas or X.index.name != other.index.name:
+        return False
+    return X.index.isin(other.index).all() if X.index.is_unique else X.index.equals(other.index)
 
 
 def _default_index_as_ids(data: Any, table: Table) -> pl.Series | None:
@@ -160,12 +196,16 @@ def as_graph(network: Any, source: str = "network") -> Graph:
         weights = np.array(
             network.es["weight"] if network.is_weighted() else [1] * len(starts), float
         )
-        ids = as_ids(network.vs["name"]) if network.is_named() else None
-        graph = from_edges((starts, ends), weights, network.vcount(), source, ids)
+        graph = from_edges((starts, ends), weights, network.vcount(), source, _igraph_ids(network))
         return graph if network.is_directed() else _undirected(graph)
     if is_a(network, "pandas", "DataFrame") or isinstance(network, pl.DataFrame):
+        if network.shape[0] > network.shape[1] <= 3:
+            raise InputError(
+                f"{source} has shape {network.shape}, but an adjacency table is square. If it "
+                "lists edges, pass networkx.from_pandas_edgelist(edges)."
+            )
         table = as_table(network, source)
-        if isinstance(network, pl.DataFrame) and table.ids is None:
+        if table.ids is None and table.names == [f"column_{j}" for j in range(table.n_columns)]:
             return Graph(table.values, source)
         if table.ids is not None and table.names is None:
             table = replace(table, names=[str(j) for j in range(table.n_columns)])
@@ -177,6 +217,16 @@ def as_graph(network: Any, source: str = "network") -> Graph:
             "In cross-validation, pass AlignedNetwork(network, X).",
         )
     return Graph(network if sparse.issparse(network) else np.asarray(network), source)
+
+
+def _igraph_ids(network: Any) -> pl.Series | None:
+    """Graphs that came from NetworkX or GraphML keep their ids under other names."""
+    made_up = [f"n{k}" for k in range(network.vcount())]  # by igraph, when it writes GraphML
+    for attribute in ("name", "_nx_name", "id"):
+        if attribute in network.vs.attributes():
+            ids = network.vs[attribute]
+            return None if attribute == "id" and ids == made_up else as_ids(ids)
+    return None
 
 
 def _is_nested_list(value: Any) -> bool:
@@ -196,7 +246,24 @@ def align_network(network: Any, X: Any, table: Table, keep_common: bool = False)
     graph = as_graph(network)
     if graph.ids is None:
         graph = replace(graph, ids=_default_index_as_ids(network, table))
+    elif table.ids is None and table.names and not sparse.issparse(table.values):
+        _refuse_unnamed_ids(table, graph.ids)
     return join_network(graph, table, keep_common=keep_common).weights
+
+
+def _refuse_unnamed_ids(table: Table, node_ids: pl.Series) -> None:
+    """Joining by row number would be wrong if a column holds the nodes in another order."""
+    nodes, head = whole_numbers(node_ids), np.sort(table.values[:20], axis=0)
+    if nodes is None:
+        return
+    for j in np.flatnonzero(np.all(head % 1 == 0, axis=0) & np.all(head[1:] > head[:-1], axis=0)):
+        column = table.values[:, j]
+        matters = j == 0 or np.any(column[1:] < column[:-1])
+        if matters and np.isin(nodes, column).all():
+            raise InputError(
+                f"{table.source}: column {table.labels[j]!r} holds the same numbers as the "
+                "network's nodes. If it is the ids, rename it 'id'. If not, add a column 'id'."
+            )
 
 
 class AlignedNetwork:

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -40,7 +41,19 @@ def _read_parquet(source: Source) -> Frame:
     scan = pl.scan_parquet(source.path.resolve(), glob=False)
     n_cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
     require_memory(16 * n_cells, "it")
-    return Frame(scan.collect().rechunk().get_columns(), source.name)
+    frame = scan.collect().rechunk()
+    # pandas stores its index last, or as a mere range. It goes first, as in pandas' CSV files.
+    stored = json.loads(pl.read_parquet_metadata(source.path.resolve()).get("pandas", "{}"))
+    index = []
+    for level in stored.get("index_columns", []):
+        if isinstance(level, str):
+            index += [frame.drop_in_place(level)] if level in frame.columns else []
+            continue
+        labels = np.arange(level["start"], level["stop"], level["step"])
+        is_default = level["name"] is None and (level["start"], level["step"]) == (0, 1)
+        if len(labels) == frame.height and not is_default:
+            index.append(pl.Series(str(level["name"] or ""), labels))
+    return Frame(index + frame.get_columns(), source.name)
 
 
 def _read_workbook(source: Source, hints: Hints) -> Frame:

@@ -10,19 +10,23 @@ import numpy as np
 import polars as pl
 
 from ngcs.inputs.errors import InputError, counted, examples
-from ngcs.inputs.frame import FORMATTED_NUMBER, Frame, parse_numbers
-from ngcs.inputs.join import first_of_run, whole_numbers
-from ngcs.inputs.objects import ID_NAMES, is_id_column
+from ngcs.inputs.frame import FORMATTED_NUMBER, MISSING_WORDS, Frame, parse_numbers
+from ngcs.inputs.labels import (
+    LIKELY,
+    ROW_NAMES,
+    SURE,
+    UNNAMED,
+    id_rank,
+    is_counter,
+    is_id_column,
+    is_numbered_label,
+    is_whole,
+)
 from ngcs.inputs.table import Table, as_ids
 
 WHITESPACE = " "
 COMMENT_MARKS = ("#", "%", "```")
 _COMMENT = re.compile(r"[#%]($|[\s#%])|```|sep=.$")  # the last is a hint for Excel
-ROW_NAMES = ("", "unnamed: 0", "__index_level_0__")  # as R and pandas head their row labels
-LIKELY_ID = re.compile(
-    r"(.*[_. ])?id|name|index|spot|cell|barcode|sample|subject|user|person|vertex"
-)
-_UNNAMED, _LIKELY, _SURE = 1, 2, 3
 ENDPOINTS = [("source", "target"), ("from", "to"), ("src", "dst"), ("origin", "destination")]
 ENDPOINTS += [("sender", "receiver"), ("nodea", "nodeb"), ("ego", "alter")]
 ENDPOINTS += [(f"{stem}1", f"{stem}2") for stem in ("node", "id", "gene", "protein", "vertex")]
@@ -148,9 +152,13 @@ class _Sample:
 
     def is_header(self, cells: list[str]) -> bool:
         """The same, or numbers that label the columns: 0, 1, 2, years or wavelengths."""
-        if self.is_plainly_header(cells) or _id_rank(cells[0]) >= _LIKELY:
+        if self.is_plainly_header(cells) or id_rank(cells[0]) >= LIKELY:
+            return True
+        if is_numbering(cells) and self.rules_out(cells):
             return True
         numbers, words = (kind[0, self.is_numeric] for kind in self.parse([cells]))
+        if self.is_numeric[0] and len(cells) > 2 and words[0] and is_numbering(cells[1:]):
+            return True  # a named index of numbers, beside pandas' default names
         if not cells[0] and all(row[0] for row in self.body):
             # An empty corner above row labels, unless this is a missing value among decimals.
             return not _has_decimals(self.numbers[:, 0])
@@ -169,6 +177,17 @@ class _Sample:
             or (_has_decimals(body).all() and (is_count or are_years or len(labels) > 2))
         )
 
+    def rules_out(self, cells: list[str]) -> bool:
+        """Whether these whole numbers can hardly be one more row of the body."""
+        if len(self.body) < 10:
+            return False
+        is_spelled_otherwise = any(
+            not any(cell.lstrip("-").isdigit() or cell.lower() in MISSING_WORDS for cell in column)
+            for column in zip(*self.body, strict=True)
+        )
+        is_unseen = self.width > 2 and not self.is_network and cells not in self.body
+        return is_spelled_otherwise or is_unseen
+
     def heads_row_names(self, cells: list[str]) -> bool:
         """R leaves the column of row names out of the header."""
         labels = [row[0] for row in self.body]
@@ -177,6 +196,18 @@ class _Sample:
         )
         is_labelled = len(set(labels)) == len(labels) and (self.has_words[0] or is_rising)
         return len(cells) == self.width - 1 and bool(is_labelled) and self.has_word(cells)
+
+
+def is_numbering(cells: list[str]) -> bool:
+    """0, 1, 2 and so on: the names that pandas gives to columns that have none."""
+    return all(cell == str(j) for j, cell in enumerate(cells))
+
+
+def may_start_with_header(frame: Frame) -> bool:
+    """Whether a first row that was read as data could as well be pandas' column names."""
+    return not frame.has_header and is_numbering(
+        [str(column[0]).removesuffix(".0") for column in frame.columns]
+    )
 
 
 def _has_decimals(numbers: np.ndarray) -> np.ndarray:
@@ -216,13 +247,13 @@ def find_layout(rows: list[Row], comments: list[Row], source: str, hints: Hints)
     if start == len(rows) or (len(rows) == 1 and not (hints.is_network or sample.is_numeric.any())):
         raise InputError(f"{source}: there is a header, but no rows of data.")
 
-    is_whole = ~_has_decimals(sample.numbers) & np.isfinite(sample.numbers).any(axis=0)
+    are_whole = ~_has_decimals(sample.numbers) & np.isfinite(sample.numbers).any(axis=0)
     n_distinct = 1 + np.count_nonzero(np.diff(np.sort(sample.numbers, axis=0), axis=0), axis=0)
-    is_text = sample.has_words | (is_whole & (n_distinct >= 0.9 * len(sample.body)))
+    is_text = sample.has_words | (are_whole & (n_distinct >= 0.9 * len(sample.body)))
     is_text[0] = True
     is_text |= hints.is_network and width <= WIDEST_EDGE_LIST
     for j, name in enumerate(header or [f"column_{j + 1}" for j in range(width)]):
-        is_text[j] |= _id_rank(name) > 0 or name.casefold() == (hints.id_column or "").casefold()
+        is_text[j] |= id_rank(name) > 0 or name.casefold() == (hints.id_column or "").casefold()
     return Layout(rows[start].line, width, header, sample.decimal_comma, is_text)
 
 
@@ -252,26 +283,18 @@ def _skip_titles(rows: list[Row], sample: _Sample, source: str) -> int:
     raise wrong_width(above, sample.width, source)
 
 
-def _id_rank(name: str) -> int:
-    """How surely a name means ids. Row labels come last: they often merely count the rows."""
-    name = name.casefold()
-    if name in ID_NAMES:
-        return _SURE
-    return _LIKELY if LIKELY_ID.fullmatch(name) else _UNNAMED if name in ROW_NAMES else 0
-
-
 def id_candidates(frame: Frame) -> list[int]:
     """Columns that could be ids, likeliest first: so named, or mostly distinct labels."""
-    ranks = [_id_rank(name) for name in frame.names]
+    ranks = [id_rank(name) for name in frame.names]
     candidates = []
     for j, column in enumerate(frame.columns):
-        if ranks[j] == _UNNAMED or is_id_column(column, j):
+        if ranks[j] == UNNAMED or is_id_column(column, j):
             candidates.append(j)
         elif (j == 0 or not column.dtype.is_float()) and not column.dtype.is_nested():
             head = column.head(2000)
             distinct = head.n_unique() / max(len(head), 1)
             if (distinct > 0.5 and _is_wordy(head, frame)) or (
-                distinct >= 0.9 and (j == 0 or _is_whole(head))
+                distinct >= 0.9 and (j == 0 or is_whole(head))
             ):
                 candidates.append(j)
     return sorted(candidates, key=lambda j: -ranks[j])
@@ -283,22 +306,16 @@ def _is_wordy(column: pl.Series, frame: Frame) -> bool:
     return 2 * (is_word & ~cells.str.contains(f"^({FORMATTED_NUMBER})$")).sum() > len(cells)
 
 
-def _is_whole(column: pl.Series) -> bool:
-    """Nearly all whole numbers: one damaged id must not turn the others into a covariate."""
-    numbers = column.cast(pl.String).cast(pl.Float64, strict=False)
-    return (numbers % 1 == 0).sum() >= 0.9 * len(column)
-
-
 def find_id_column(frame: Frame, node_ids: pl.Series | None = None) -> int | None:
     """The column that matches the network's nodes, or else the one that looks like ids."""
     candidates, columns = id_candidates(frame), frame.columns
-    ranks = {j: _id_rank(columns[j].name) for j in candidates}
+    ranks = {j: id_rank(columns[j].name) for j in candidates}
     is_wordy = {j: _is_wordy(columns[j], frame) for j in candidates}
     matches = [j for j in candidates if node_ids is not None and _holds(columns[j], node_ids)]
     for j in matches:
-        if ranks[j] >= _LIKELY or is_wordy[j]:
+        if ranks[j] >= LIKELY or is_wordy[j]:
             return j
-    if matches and _SURE not in ranks.values():
+    if matches and SURE not in ranks.values():
         first = matches[0]
         if first == 0 and (len(matches) == 1 or not ranks[first]):
             return first
@@ -309,11 +326,11 @@ def find_id_column(frame: Frame, node_ids: pl.Series | None = None) -> int | Non
             f"If it is the ids, use --id-column '{name}'. If not, use --id-column none."
         )
     for j in candidates:
-        if ranks[j] in (_SURE, _UNNAMED) or (is_wordy[j] and (j == 0 or node_ids is None)):
+        if ranks[j] in (SURE, UNNAMED) or (is_wordy[j] and (j == 0 or node_ids is None)):
             return j
-        if ranks[j] == _LIKELY and (is_wordy[j] or _is_whole(columns[j])):
+        if ranks[j] == LIKELY and (is_wordy[j] or is_whole(columns[j])):
             return j
-        if j == 0 and _is_counter(columns[j]):
+        if j == 0 and is_counter(columns[j]):
             return j
     return None
 
@@ -323,14 +340,21 @@ def _holds(column: pl.Series, node_ids: pl.Series) -> bool:
     return 2 * n_found > min(len(node_ids), len(column))
 
 
-def _is_counter(column: pl.Series) -> bool:
-    numbers = whole_numbers(as_ids(column))
-    return numbers is not None and first_of_run(numbers) is not None
-
-
 def row_name_columns(frame: Frame) -> list[int]:
     """Unnamed columns of row labels, which are no covariates even when the ids are elsewhere."""
     return [j for j, name in enumerate(frame.names) if name.casefold() in ROW_NAMES]
+
+
+def spare_id_columns(frame: Frame) -> list[int]:
+    """Columns that repeat the ids, as Gephi's labels do, or that number the rows once more."""
+    ids = frame.ids
+
+    def repeats_ids(column: pl.Series) -> bool:
+        if ids is None or str(column[-1]).removesuffix(".0") != ids[-1]:
+            return False  # one cell clears most columns
+        return as_ids(column).equals(ids)
+
+    return [j for j, c in enumerate(frame.columns) if is_numbered_label(c) or repeats_ids(c)]
 
 
 def refuse_totals_row(table: Table, node_ids: pl.Series | None) -> None:
@@ -375,8 +399,8 @@ def find_edge_columns(frame: Frame, row_ids: pl.Series) -> list[int]:
         heads = {j: as_ids(frame.columns[j].head(2000)) for j in free[:WIDEST_EDGE_LIST]}
         known = [j for j, head in heads.items() if head.is_in(row_ids.implode()).any()]
         ends = next((pair[:2] for pair in (known, free) if len(pair) > 1), None)
-        if frame.has_header and len(known) > 2 and _id_rank(frame.names[known[0]]) == _SURE:
-            ends = known[1:3]  # the edges' own numbers overlap the nodes'
+        if len(known) > 2 and _numbers_edges(frame.columns[known[0]], row_ids):
+            ends = known[1:3]
     if ends is None:
         raise InputError(
             f"{frame.source}: an edge list needs two columns of node ids, "
@@ -388,6 +412,12 @@ def find_edge_columns(frame: Frame, row_ids: pl.Series) -> list[int]:
     if is_next_unnamed and not weights and not _is_wordy(frame.columns[after], frame):
         weights = [after]
     return ends + weights[:1]
+
+
+def _numbers_edges(column: pl.Series, row_ids: pl.Series) -> bool:
+    """The edges' own numbers overlap the nodes', but are named so or run far beyond them."""
+    is_too_long = len(column) > 2 * row_ids.n_unique()
+    return id_rank(column.name) == SURE or (is_too_long and is_counter(column, in_order=True))
 
 
 def starts_with_header(frame: Frame, row_ids: pl.Series) -> bool:

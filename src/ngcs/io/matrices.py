@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ngcs.inputs.errors import InputError
+from ngcs.inputs.frame import find_columns
 from ngcs.io.source import Source, import_extra, reading, require_room_to_unzip
 from ngcs.limits import require_memory
 
@@ -48,19 +49,23 @@ def _read_mtx(source: Source) -> Any:
     return mmread(source.path, spmatrix=False)
 
 
-def read_anndata(source: Source) -> Any:
-    """An AnnData without its layers, raw counts and images, which may be far larger than X."""
+def read_anndata(source: Source, layer: str | None = None) -> Any:
+    """An AnnData with X or one layer, but no raw counts or images, which may be far larger."""
     anndata = import_extra("anndata", "anndata", source)
     with reading(source):
-        return _read_h5ad(anndata, source.path, source.path.stat().st_mtime_ns)
+        return _read_h5ad(anndata, source.path, source.path.stat().st_mtime_ns, layer)
 
 
 @lru_cache(maxsize=1)  # one file often gives the covariates, the graph and the nuisance columns
-def _read_h5ad(anndata: Any, path: Path, modified: int) -> Any:
+def _read_h5ad(anndata: Any, path: Path, modified: int, layer: str | None) -> Any:
     import h5py
 
     with h5py.File(path, "r") as file:
         parts = {name: file[name] for name in ("X", "obs", "var", "obsp", "obsm") if name in file}
+        if layer:
+            layers = list(file.get("layers", []))
+            [position] = find_columns([layer], layers, str(path), "layer")
+            parts["X"] = file["layers"][layers[position]]
         require_memory(2 * sum(map(_stored_bytes, parts.values())), "it")
         return anndata.AnnData(**{name: anndata.io.read_elem(part) for name, part in parts.items()})
 

@@ -54,7 +54,13 @@ def read_network(source: Source, row_ids: pl.Series, n_neighbors: int) -> tuple[
         return read_coordinates(source, row_ids, n_neighbors)
     if layout.starts_with_header(frame, row_ids):
         frame = _promote_header(frame)
-    return _from_edge_list(frame, layout.find_edge_columns(frame, row_ids))
+    positions = layout.find_edge_columns(frame, row_ids)
+    graph, how = _from_edge_list(frame, positions)
+    if layout.may_start_with_header(frame):
+        names = tuple(map(str, positions))
+        how += f"; first line read as an edge (if a header, write {source.name}:{','.join(names)})"
+        graph = replace(graph, possible_header=names)
+    return graph, how
 
 
 def _promote_header(frame: Frame) -> Frame:

@@ -13,6 +13,9 @@ import polars as pl
 from ngcs.inputs.errors import InputError
 from ngcs.limits import require_memory
 
+# Formats that would be misread as text, or refused for a cause that misleads.
+_UNREAD = ("gexf", "gml", "net", "adjlist", "gephi", "pkl", "pickle", "rds", "rdata", "h5", "zip")
+
 
 @dataclass(frozen=True)
 class Source:
@@ -59,6 +62,11 @@ def reading(source: Source) -> Iterator[None]:
     """Turn whatever a reader raises about a file into an error that names the file."""
     if source.path.stat().st_size == 0:
         raise InputError(f"{source.name}: the file is empty.")
+    if source.kind in _UNREAD:
+        raise InputError(
+            f"{source.name}: .{source.kind} files are not read. Export a table or an edge list "
+            "as CSV, or a graph as GraphML."
+        )
     try:
         yield
     except InputError:

@@ -20,7 +20,7 @@ NO_ID_COLUMN = "none"
 def read_table(source: Source, hints: Hints) -> Frame | Table:
     """A frame from a format of mixed columns; a numeric table from a matrix format."""
     if source.kind == "h5ad":
-        return as_table(read_anndata(source), source.name)
+        return as_table(read_anndata(source, source.part), source.name)
     if source.kind in MATRICES:
         matrix = read_matrix(source)
         is_unindexable = sparse.issparse(matrix) and matrix.format != "csc"

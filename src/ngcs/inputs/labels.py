@@ -1,0 +1,57 @@
+"""Tell columns that label the rows from columns of data, in files and frames alike."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from ngcs.inputs.join import first_of_run, whole_numbers
+from ngcs.inputs.table import as_ids
+
+ID_NAMES = ("id", "node", "node_id")
+# As R, readr and pandas head their row labels.
+ROW_NAMES = ("", "...1", "unnamed: 0", "unnamed: 0.1", "__index_level_0__")
+LIKELY_ID = re.compile(
+    r"(.*[_. ])?id|name|index|spot|cell|barcode|sample|subject|user|person|vertex"
+)
+UNNAMED, LIKELY, SURE = 1, 2, 3
+
+
+def id_rank(name: str) -> int:
+    """How surely a name means ids. Row labels come last: they often merely count the rows."""
+    name = name.casefold()
+    if name in ID_NAMES:
+        return SURE
+    return LIKELY if LIKELY_ID.fullmatch(name) else UNNAMED if name in ROW_NAMES else 0
+
+
+def is_id_column(column: pl.Series, position: int) -> bool:
+    """Named as ids are, and first or mostly distinct: 'id' may also be a word that is counted."""
+    if column.name.casefold() not in ID_NAMES:
+        return False
+    return 2 * column.n_unique() > len(column) or (position == 0 and not column.dtype.is_numeric())
+
+
+def is_whole(column: pl.Series) -> bool:
+    """Nearly all whole numbers: one damaged id must not turn the others into a covariate."""
+    numbers = column.cast(pl.String).cast(pl.Float64, strict=False)
+    return (numbers % 1 == 0).sum() >= 0.9 * len(column)
+
+
+def is_distinct(column: pl.Series) -> bool:
+    return not column.dtype.is_nested() and column.n_unique() >= 0.9 * len(column)
+
+
+def is_counter(column: pl.Series, in_order: bool = False) -> bool:
+    """The numbers from 0 or 1, each once."""
+    numbers = whole_numbers(as_ids(column))
+    if numbers is None or first_of_run(numbers) is None:
+        return False
+    return not in_order or bool(np.all(np.diff(numbers) > 0))
+
+
+def is_numbered_label(column: pl.Series) -> bool:
+    """Distinct whole numbers under a name for ids. R's read.csv names row numbers X."""
+    if re.fullmatch(r"X(\.\d)?", column.name):
+        return is_distinct(column) and is_counter(column)
+    return id_rank(column.name) > 0 and is_distinct(column) and is_whole(column)
