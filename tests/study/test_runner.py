@@ -12,6 +12,7 @@ from ngcs.study.answers import as_data
 from ngcs.study.config.plan import Plan
 from ngcs.study.files import atomic, read_table, write_table
 from ngcs.study.loading import drop_stale_kernels
+from ngcs.study.methods.paper import ngcs_paper
 from ngcs.study.sharing import shared
 
 
@@ -128,6 +129,20 @@ def test_clustering_needs_no_second_study(small, table):
 def test_a_generators_network_must_match_its_rows():
     with pytest.raises(ValueError, match="must be a 3 x 3 adjacency matrix"):
         as_data({"X": np.eye(3), "network": [(0, 1), (1, 2)]})
+
+
+def test_a_generators_vectors_are_flat_and_of_the_right_length():
+    studies = {"X": np.eye(3), "X2": np.ones((2, 3))}
+    data = as_data(studies | {"target": [[1], [2], [3]], "z": [[4], [5]]})
+    assert (data.target.tolist(), data.z.tolist()) == ([1, 2, 3], [4, 5])
+    with pytest.raises(ValueError, match="labels must have 5 values"):
+        as_data(studies | {"labels": [0, 1, 1]})
+
+
+def test_too_many_eigenvectors_for_a_users_own_data():
+    data = as_data({"X": np.eye(3), "network": 1 - np.eye(3)})
+    with pytest.raises(ValueError, match="K̂ = 5 must be below N = 3"):
+        ngcs_paper(data, K_hat=5)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

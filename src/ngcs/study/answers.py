@@ -20,6 +20,13 @@ def as_data(answer: Data | dict) -> Data:
     N = fields["X"].shape[0]
     if fields["network"] is not None and fields["network"].shape != (N, N):
         raise ValueError(f"The generator's network must be a {N} x {N} adjacency matrix.")
+    n = 0 if fields["X2"] is None else fields["X2"].shape[0]
+    for name, length in {"labels": N + n, "z": n, "target": N}.items():
+        if fields[name] is not None:
+            # A column vector would broadcast against a prediction, and give a wrong error.
+            fields[name] = fields[name].ravel()
+            if len(fields[name]) != length:
+                raise ValueError(f"The generator's {name} must have {length} values.")
     if fields["influential"] is not None:
         fields["influential"] = _as_mask("influential", fields["influential"], fields["X"].shape[1])
     return Data(**fields)

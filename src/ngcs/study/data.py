@@ -62,6 +62,8 @@ class Data:
         rank = K_hat or self.K
         if rank is None:
             raise ValueError("This method needs K: have the generator return it, or set K_hat.")
+        if rank >= (N := self.X.shape[0]):
+            raise ValueError(f"K̂ = {rank} must be below N = {N}.")
         return rank
 
 

@@ -59,7 +59,8 @@ def parse_study(config: dict) -> Study:
         raise ConfigError(path, "it is empty.")
     if first["type"] == "missing":
         raise ConfigError(path, "it is required.")
-    raise ConfigError(path, f"{first['msg'].lower()}, not {first['input']!r:.60}.")
+    problem = first["msg"][0].lower() + first["msg"][1:]
+    raise ConfigError(path, f"{problem}, not {first['input']!r:.60}.")
 
 
 def check_value(path: str, parameter: str, value: Any) -> Any:
