@@ -1,17 +1,18 @@
 """One study's table: its covariates, and the columns that the options set aside."""
 
 from argparse import Namespace
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from ngcs.cli.progress import step
-from ngcs.inputs.errors import InputError, counted
+from ngcs.inputs.errors import InputError, counted, examples
 from ngcs.inputs.frame import Frame, find_columns, to_table
 from ngcs.inputs.graph import require_unique
 from ngcs.inputs.join import KEEP_COMMON, join_rows, match_names
-from ngcs.inputs.labels import UNNAMED, id_rank, is_counter
+from ngcs.inputs.labels import joining_ids
 from ngcs.inputs.objects import as_frame
 from ngcs.inputs.table import Table, as_ids
 from ngcs.io import layout
@@ -44,6 +45,7 @@ class StudyFile:
         self.raw = _transpose(raw) if options.transpose else raw
         self.is_named = self.raw.has_header if isinstance(self.raw, Frame) else bool(self.raw.names)
         self.n_repeated = 0  # rows dropped for a repeated id
+        self.new_categories: dict[str, int] = {}  # that Study 1 lacks, and their rows
         self.used: list[int] = []  # the file's columns behind the covariates
 
     @property
@@ -104,14 +106,29 @@ class StudyFile:
             self.used = self._same_positions(first)
         encoded = set(wanted) - set(first.table.labels)
         table = self._convert(self.used, "error", encoded, wanted)
-        if encoded:
-            # A category that this study lacks is a column of zeros; one that it adds is ignored.
-            columns = dict(zip(table.labels, table.values.T, strict=True))
-            values = [columns.get(name, np.zeros(table.n_rows)) for name in first.table.labels]
-            table = replace(table, values=np.column_stack(values), names=first.table.labels)
-        self.table = table
+        self.table = self._same_categories(table, first.table.labels) if encoded else table
         if isinstance(self.raw, Frame):
-            layout.refuse_totals_row(table, None)
+            layout.refuse_totals_row(self.table, None)
+
+    def _same_categories(self, table: Table, labels: list[str]) -> Table:
+        """Study 1's indicators, whatever the letter case. A category that it lacks sets none."""
+        position = {label.casefold(): j for j, label in enumerate(labels)}
+        position |= {label: j for j, label in enumerate(labels)}
+        values = np.zeros((table.n_rows, len(labels)))
+        for label, column in zip(table.labels, table.values.T, strict=True):
+            if (j := position.get(label, position.get(label.casefold()))) is None:
+                self.new_categories[label] = int(np.nansum(column))
+            else:
+                values[:, j] += column
+        n_rows_by_column: Counter[str] = Counter()
+        for label, n_rows in self.new_categories.items():
+            n_rows_by_column[label.partition("=")[0]] += n_rows
+        if 2 * max(n_rows_by_column.values(), default=0) > table.n_rows:
+            raise InputError(
+                f"{table.source}: most rows have a category that Study 1 lacks: "
+                f"{examples(self.new_categories)}. Spell them alike, or --exclude that column."
+            )
+        return replace(table, values=values, names=labels)
 
     def _split_ids_like(self, frame: Frame, first: "StudyFile", by_name: bool) -> Frame:
         """No network can confirm the ids here, so a covariate must not be taken for them."""
@@ -141,16 +158,19 @@ class StudyFile:
     ) -> Table:
         if isinstance(self.raw, Table):
             table = self.raw.take_columns(np.array(positions))
-            table = replace(table, names=names or table.labels)
-            if categorical.isdisjoint(table.labels):
-                return table
-            columns = as_frame(table.values, table.source).columns
-            frame, names = Frame(columns, table.source, ids=table.ids), table.labels
+            if categorical.isdisjoint(names or table.labels):
+                return replace(table, names=names or table.labels)
+        return to_table(self._columns(positions, names), text, categorical)
+
+    def _columns(self, positions: list[int], names: list[str] | None = None) -> Frame:
+        own_names = self.names
+        names = names or [own_names[j] for j in positions]
+        if isinstance(self.raw, Table):
+            frame = as_frame(self.raw.take_columns(np.array(positions)).values, self.raw.source)
         else:
-            frame = replace(self.raw.take(positions), has_header=True)
-        if names:
-            frame = replace(frame, columns=list(map(pl.Series.alias, frame.columns, names)))
-        return to_table(frame, text, categorical)
+            frame = self.raw.take(positions)
+        columns = list(map(pl.Series.alias, frame.columns, names))
+        return replace(frame, columns=columns, has_header=True, ids=self.raw.ids)
 
     def _positions(self, values: list[str]) -> list[int]:
         names = self.names
@@ -183,33 +203,18 @@ class StudyFile:
         if source is None and self.source.kind == "h5ad":
             source = Source(self.source.path, columns=tuple(name.split(",")))
         if source is None:
-            table = self._convert(self._positions([name]), text, self._categorical(self.names))
+            frame = self._columns(self._positions([name]))
         else:
             frame = read_annotations(source, self.table.ids, self.options.id_column)
-            frame = replace(frame, has_header=True, ids=self._joining_ids(frame))
-            table = to_table(frame, text, self._categorical(frame.names), "It must be a number.")
+            ids = joining_ids(frame.ids, frame.source, self.table.ids)
+            frame = replace(frame, has_header=True, ids=ids)
+        table = to_table(frame, text, self._categorical(frame.names), "It must be a number.")
         if not self.n_repeated:
             return join_rows(table, self.table)
         every_row = Table(np.empty((self.table.n_rows + self.n_repeated, 0)), self.source.name)
         if table.ids is None or source is None:
             return join_rows(table, every_row).take_rows(self._unrepeated_rows())
         return join_rows(table.take_rows(table.ids.is_unique().arg_true().to_numpy()), self.table)
-
-    def _joining_ids(self, frame: Frame) -> pl.Series | None:
-        """Another file's ids, unless they are the row numbers that R and pandas add unasked."""
-        ids, own = frame.ids, self.table.ids
-        if ids is None or own is None or id_rank(ids.name) != UNNAMED:
-            return ids
-        if ids.equals(own) or not is_counter(ids, in_order=True):
-            return ids
-        if not own.is_in(ids.implode()).all():
-            return None
-        if id_rank(own.name) != UNNAMED:
-            raise InputError(
-                f"{frame.source}: its first column may be the ids of {self.source.name}, or only "
-                "count the rows. Name that column 'id', or remove it to join by position."
-            )
-        return ids
 
     def response(self) -> np.ndarray:
         """The response of each row, NaN where it is unknown."""

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ngcs.cli.study_file import StudyFile
-from ngcs.inputs.errors import counted
+from ngcs.inputs.errors import counted, examples
 from ngcs.inputs.frame import Frame
 from ngcs.inputs.join import Joined
 from ngcs.results import format_log10
@@ -47,7 +47,10 @@ def describe_file(role: str, file: StudyFile) -> tuple[str, str]:
     where = "no ids" if ids is None else "ids"
     if ids is not None and isinstance(file.raw, Frame):
         where = f"ids in {ids.name!r}" if ids.name else "ids in the first column"
-    return ROLES[role], f"{table.source}: {shape}; {where}{'' if file.is_named else ', no header'}"
+    where += "" if file.is_named else ", no header"
+    if file.new_categories:
+        where += f"; ignored categories that Study 1 lacks: {examples(file.new_categories)}"
+    return ROLES[role], f"{table.source}: {shape}; {where}"
 
 
 def describe_join(joined: Joined, n_repeated: int) -> str:

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
+from ngcs.inputs.errors import InputError
 from ngcs.inputs.join import first_of_run, whole_numbers
 from ngcs.inputs.table import as_ids
 
@@ -19,10 +20,20 @@ UNNAMED, LIKELY, SURE = 1, 2, 3
 
 def id_rank(name: str) -> int:
     """How surely a name means ids. Row labels come last: they often merely count the rows."""
-    name = name.casefold()
+    name = re.sub(r"(?<=[a-z])(?=I[dD]$)", "_", name).casefold()  # userId is user_id
     if name in ID_NAMES:
         return SURE
     return LIKELY if LIKELY_ID.fullmatch(name) else UNNAMED if name in ROW_NAMES else 0
+
+
+def id_priority(name: str) -> int:
+    """The same, for choosing among columns: pandas and polars name row numbers 'index'."""
+    return UNNAMED if name.casefold() == "index" else id_rank(name)
+
+
+def holds_most(column: pl.Series, ids: pl.Series) -> bool:
+    n_found = ids.is_in(as_ids(column).implode()).sum()
+    return 2 * n_found > min(len(ids), len(column))
 
 
 def is_id_column(column: pl.Series, position: int) -> bool:
@@ -55,3 +66,19 @@ def is_numbered_label(column: pl.Series) -> bool:
     if re.fullmatch(r"X(\.\d)?", column.name):
         return is_distinct(column) and is_counter(column)
     return id_rank(column.name) > 0 and is_distinct(column) and is_whole(column)
+
+
+def joining_ids(ids: pl.Series | None, source: str, own: pl.Series | None) -> pl.Series | None:
+    """Another table's ids, unless they are the row numbers that R and pandas add unasked."""
+    if ids is None or own is None or id_priority(ids.name) != UNNAMED:
+        return ids
+    if ids.equals(own) or not is_counter(ids, in_order=True):
+        return ids
+    if not own.is_in(ids.implode()).all():
+        return None
+    if id_priority(own.name) != UNNAMED:
+        raise InputError(
+            f"{source}: its first column may be the covariates' ids, or only count the rows. "
+            "Name that column 'id', or remove it to join by position."
+        )
+    return ids

@@ -14,13 +14,26 @@ from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.frame import Frame, find_columns, to_table
 from ngcs.inputs.graph import Graph, from_edges, from_labelled_matrix
 from ngcs.inputs.join import join_network, join_rows, whole_numbers
-from ngcs.inputs.labels import id_rank, is_distinct, is_id_column, is_numbered_label
+from ngcs.inputs.labels import (
+    LIKELY,
+    UNNAMED,
+    holds_most,
+    id_priority,
+    is_distinct,
+    is_id_column,
+    is_numbered_label,
+    joining_ids,
+)
 from ngcs.inputs.table import Table, as_ids, require_finite
 
 
 def is_a(value: Any, module: str, name: str) -> bool:
     """``isinstance`` for an optional library, which is loaded if the value came from it."""
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def _is_frame(value: Any) -> bool:
+    return is_a(value, "pandas", "DataFrame") or isinstance(value, pl.DataFrame)
 
 
 def as_table(X: Any, source: str = "X", wanted: Collection[str] = ()) -> Table:
@@ -33,7 +46,7 @@ def as_table(X: Any, source: str = "X", wanted: Collection[str] = ()) -> Table:
             raise InputError(f"{source}: the AnnData has no X matrix.")
         values = X.X.to_memory() if hasattr(X.X, "to_memory") else X.X
         return replace(as_table(values, source), names=list(X.var_names), ids=as_ids(X.obs_names))
-    if is_a(X, "pandas", "DataFrame") or isinstance(X, pl.DataFrame):
+    if _is_frame(X):
         is_named = isinstance(X, pl.DataFrame) or not _is_default_index(X.columns)
         X, ids = _split_ids(X, source, set(wanted))
         if not isinstance(X, pl.DataFrame) and (values := _plain_values(X)) is not None:
@@ -44,24 +57,40 @@ def as_table(X: Any, source: str = "X", wanted: Collection[str] = ()) -> Table:
     return Table(X if sparse.issparse(X) else np.asarray(X), source)
 
 
-def _split_ids(X: Any, source: str, wanted: set[str]) -> tuple[Any, pl.Series | None]:
-    """A frame without the columns that label its rows, and its ids."""
+def _split_ids(
+    X: Any, source: str, wanted: set[str], id_name: str = ""
+) -> tuple[Any, pl.Series | None]:
+    """A frame without the columns that label its rows, and its ids: ``id_name``, if it has that."""
     is_polars, names = isinstance(X, pl.DataFrame), list(map(str, X.columns))
     cells, ids = (X, None) if is_polars else (X.iloc, _index_ids(X))
-    named = [j for j, name in enumerate(names) if id_rank(name) and name not in wanted]
-    named.sort(key=lambda j: -id_rank(names[j]))
-    columns = {j: _columns(cells[:, [j]])[0] for j in named}
+    named = [j for j, name in enumerate(names) if id_priority(name) and name not in wanted]
+    named.sort(key=lambda j: -id_priority(names[j]))
+    given = [j for j, name in enumerate(names) if id_name and name == id_name]
+    columns = {j: _columns(cells[:, [j]])[0] for j in given + named}
     labels = [j for j in named if is_numbered_label(columns[j])]
-    choices = [j for j in named if is_id_column(columns[j], j)]
-    if is_polars or _is_row_numbers(X.index):
+    choices = given + [j for j in named if is_id_column(columns[j], j)]
+    if not choices and _has_no_own_index(X):
         words = [j for j in named if not columns[j].dtype.is_numeric() and is_distinct(columns[j])]
-        choices += [j for j in named if j in labels + words]
+        choices = [j for j in named if j in labels + words]
+        if not wanted:
+            _refuse_rival_ids([columns[j] for j in choices if j in labels], source)
     if choices:
         ids = Frame([columns[choices[0]]], source).id_values(0)
     kept = [j for j in range(len(names)) if j not in labels + choices[:1]]
     if wanted and wanted <= set(names):
         kept = [j for j in kept if names[j] in wanted]
     return X if len(kept) == len(names) else cells[:, kept], ids
+
+
+def _refuse_rival_ids(columns: list[pl.Series], source: str) -> None:
+    """Either of two such columns would join without an error, and one of them wrongly."""
+    likely = [as_ids(column) for column in columns if id_priority(column.name) == LIKELY]
+    for rival in likely[1:]:
+        if holds_most(rival, likely[0]) and not rival.equals(likely[0]):
+            raise InputError(
+                f"{source}: columns {likely[0].name!r} and {rival.name!r} hold the same numbers in "
+                "different orders. Rename the one that is the ids 'id'."
+            )
 
 
 def _plain_values(frame: Any) -> Any:
@@ -78,6 +107,10 @@ def _is_row_numbers(index: Any) -> bool:
     return index.name is None and index.dtype.kind == "i"
 
 
+def _has_no_own_index(data: Any) -> bool:
+    return _is_frame(data) and (isinstance(data, pl.DataFrame) or _is_row_numbers(data.index))
+
+
 def _is_default_index(index: Any) -> bool:
     return _is_row_numbers(index) and np.array_equal(index, np.arange(len(index)))
 
@@ -88,12 +121,10 @@ def _index_ids(frame: Any) -> pl.Series | None:
 
 def as_frame(data: Any, source: str, id_name: str = "") -> Frame:
     """A frame, series or array as columns, with its ids set apart."""
-    columns = _columns(data)
-    frame = Frame(columns, source, ids=_index_ids(data) if hasattr(data, "iloc") else None)
-    for j, column in enumerate(columns):
-        if is_id_column(column, j) or (id_name and column.name == id_name):
-            return frame.with_ids(j)
-    return frame
+    ids = _index_ids(data) if hasattr(data, "iloc") else None
+    if _is_frame(data):
+        data, ids = _split_ids(data, source, set(), id_name)
+    return Frame(_columns(data), source, ids=ids)
 
 
 def _columns(data: Any) -> list[pl.Series]:
@@ -141,8 +172,16 @@ def as_nuisance(nuisance: Any, X: Any, table: Table) -> np.ndarray | None:
                 "take a frame's column out of it, as in nuisance=X.pop(name)."
             )
         nuisance = X.obs.iloc[:, find_columns(keys, list(X.obs.columns), "X.obs")]
-    frame = as_frame(nuisance, "nuisance", "" if table.ids is None else table.ids.name)
+    own = table.ids
+    if own is not None and not own.name and hasattr(X, "iloc"):
+        own = own.alias(str(X.index.name or ""))
+    is_named = own is not None and id_priority(own.name) != UNNAMED
+    frame = as_frame(nuisance, "nuisance", own.name if own is not None and is_named else "")
     has_id_column = frame.ids is not None and frame.ids.name
+    if has_id_column:
+        frame = replace(frame, ids=joining_ids(frame.ids, "nuisance", own))
+    elif own is not None and _has_no_own_index(nuisance) and len(frame.columns) > 1:
+        _refuse_unnamed_ids(replace(to_table(frame, "encode"), ids=own), own, "X's ids")
     if not has_id_column and _shares_index(X, nuisance):
         # As pandas would, and whatever X's id column says.
         frame = replace(frame, ids=as_ids(nuisance.index))
@@ -198,7 +237,7 @@ def as_graph(network: Any, source: str = "network") -> Graph:
         )
         graph = from_edges((starts, ends), weights, network.vcount(), source, _igraph_ids(network))
         return graph if network.is_directed() else _undirected(graph)
-    if is_a(network, "pandas", "DataFrame") or isinstance(network, pl.DataFrame):
+    if _is_frame(network):
         if network.shape[0] > network.shape[1] <= 3:
             raise InputError(
                 f"{source} has shape {network.shape}, but an adjacency table is square. If it "
@@ -246,23 +285,26 @@ def align_network(network: Any, X: Any, table: Table, keep_common: bool = False)
     graph = as_graph(network)
     if graph.ids is None:
         graph = replace(graph, ids=_default_index_as_ids(network, table))
-    elif table.ids is None and table.names and not sparse.issparse(table.values):
-        _refuse_unnamed_ids(table, graph.ids)
+    elif table.ids is None or (_has_no_own_index(X) and id_priority(table.ids.name) == UNNAMED):
+        _refuse_unnamed_ids(table, graph.ids, "the network's nodes")
     return join_network(graph, table, keep_common=keep_common).weights
 
 
-def _refuse_unnamed_ids(table: Table, node_ids: pl.Series) -> None:
-    """Joining by row number would be wrong if a column holds the nodes in another order."""
-    nodes, head = whole_numbers(node_ids), np.sort(table.values[:20], axis=0)
-    if nodes is None:
+def _refuse_unnamed_ids(table: Table, ids: pl.Series, what: str) -> None:
+    """Joining by row number would be wrong if a column holds the ids in another order."""
+    if not table.names or sparse.issparse(table.values) or (nodes := whole_numbers(ids)) is None:
         return
+    assumed = None if table.ids is None else whole_numbers(table.ids)
+    head = np.sort(table.values[:20], axis=0)
     for j in np.flatnonzero(np.all(head % 1 == 0, axis=0) & np.all(head[1:] > head[:-1], axis=0)):
         column = table.values[:, j]
         matters = j == 0 or np.any(column[1:] < column[:-1])
+        if assumed is not None:
+            matters = matters and not np.array_equal(column, assumed)
         if matters and np.isin(nodes, column).all():
             raise InputError(
-                f"{table.source}: column {table.labels[j]!r} holds the same numbers as the "
-                "network's nodes. If it is the ids, rename it 'id'. If not, add a column 'id'."
+                f"{table.source}: column {table.labels[j]!r} holds the same numbers as {what}. "
+                "If it is the ids, rename it 'id'. If not, add a column 'id'."
             )
 
 

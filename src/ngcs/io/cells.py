@@ -6,6 +6,7 @@ import io
 import json
 import unicodedata
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -25,6 +26,7 @@ SAMPLE_LINES, SAMPLE_CHARACTERS = 400, 200_000
 
 def read_frame(source: Source, hints: Hints) -> Frame:
     """Read a file's columns. Those that may be ids stay text."""
+    hints = replace(hints, picked=source.columns)
     with reading(source):
         if source.kind in ("parquet", "pq"):
             frame = _read_parquet(source)
@@ -138,6 +140,8 @@ def _rows(
 ) -> Iterator[Row]:
     """The cells of each line that is neither empty nor a comment."""
     lines = ("\n" if detect.is_prose_comment(line.lstrip()) else line for line in lines)
+    if hints.is_network:
+        lines = map(detect.attributes_as_weight, lines)
     if separator == WHITESPACE:
         rows = (Row(k + 1, detect.split_line(line, separator)) for k, line in enumerate(lines))
     else:
@@ -174,7 +178,7 @@ def _read_quickly(source: Source, layout: Layout, separator: str, line: str) -> 
             schema=schema,
             null_values={name: "NA" for name, dtype in schema.items() if dtype == pl.Float64},
             glob=False,
-        ).rechunk()
+        )
     except pl.exceptions.PolarsError:
         return []
     if frame.to_series(0).has_nulls():

@@ -16,6 +16,8 @@ from ngcs.inputs.labels import (
     ROW_NAMES,
     SURE,
     UNNAMED,
+    holds_most,
+    id_priority,
     id_rank,
     is_counter,
     is_id_column,
@@ -27,6 +29,7 @@ from ngcs.inputs.table import Table, as_ids
 WHITESPACE = " "
 COMMENT_MARKS = ("#", "%", "```")
 _COMMENT = re.compile(r"[#%]($|[\s#%])|```|sep=.$")  # the last is a hint for Excel
+_ATTRIBUTES = re.compile(r"""\{(['"].*)?\}(?=\s*$|\s+#)""")
 ENDPOINTS = [("source", "target"), ("from", "to"), ("src", "dst"), ("origin", "destination")]
 ENDPOINTS += [("sender", "receiver"), ("nodea", "nodeb"), ("ego", "alter")]
 ENDPOINTS += [(f"{stem}1", f"{stem}2") for stem in ("node", "id", "gene", "protein", "vertex")]
@@ -46,6 +49,7 @@ class Hints:
     has_header: bool | None = None
     id_column: str | None = None
     is_network: bool = False
+    picked: tuple[str, ...] = ()  # names of columns that the user asked for
     marked_ids: bool = True  # whether an id may begin with a comment mark, as hashtags do
 
 
@@ -86,16 +90,18 @@ def find_separator(lines: list[str]) -> str:
 def split_line(line: str, separator: str) -> list[str]:
     if separator != WHITESPACE:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
-    if not any(mark in line for mark in '"{#'):
+    if not any(mark in line for mark in '"#'):
         return line.split()
-    cells = []
-    for token in re.findall(r'"[^"]*"|\{.*\}|(?<=\s)#\s.*|\S+', line):
-        if token[0] == "{":  # the attributes that networkx.write_edgelist appends
-            weight = re.search(r"'weight': (?:np\.\w+\()?([^,})]+)", token)
-            cells.append(weight[1] if weight else "1")
-        elif not re.match(r"#\s", token):
-            cells.append(token.strip('"'))
-    return cells
+    tokens = re.findall(r'"[^"]*"|(?<=\s)#\s.*|\S+', line)
+    return [token.strip('"') for token in tokens if not re.match(r"#\s", token)]
+
+
+def attributes_as_weight(line: str) -> str:
+    """Replace the dictionary that networkx.write_edgelist appends by the weight in it."""
+    if not (attributes := _ATTRIBUTES.search(line)):
+        return line
+    weight = re.search(r"'weight': (?:np\.\w+\()?([^,})]+)", attributes[0])
+    return line[: attributes.start()] + (weight[1] if weight else "1") + line[attributes.end() :]
 
 
 def fit_width(cells: list[str], width: int) -> list[str]:
@@ -113,10 +119,12 @@ def wrong_width(row: Row, width: int, source: str) -> InputError:
 class _Sample:
     """The first rows of a file, seen against the kinds of cell in the later half of them."""
 
-    def __init__(self, rows: list[Row], is_network: bool) -> None:
-        self.is_network = is_network
+    def __init__(self, rows: list[Row], hints: Hints) -> None:
+        self.is_network = hints.is_network
+        self.known_names = {name.casefold() for name in (*hints.picked, hints.id_column) if name}
         unmarked = [row for row in rows if not is_comment(row.cells)]
         rows = unmarked if len(unmarked) > 1 else rows
+        self.rows = rows
         later = [row.cells for row in rows[len(rows) // 2 :]]
         self.width = Counter(map(len, reversed(later))).most_common(1)[0][0]
         self.body = [cells for cells in later if len(cells) == self.width]
@@ -156,6 +164,8 @@ class _Sample:
             return True
         if is_numbering(cells) and self.rules_out(cells):
             return True
+        if not (self.is_network or self.is_numeric.any()) and self.heads_categories(cells):
+            return True
         numbers, words = (kind[0, self.is_numeric] for kind in self.parse([cells]))
         if self.is_numeric[0] and len(cells) > 2 and words[0] and is_numbering(cells[1:]):
             return True  # a named index of numbers, beside pandas' default names
@@ -176,6 +186,20 @@ class _Sample:
             or (is_unlike_body and is_count and len(labels) > 2 and not self.is_network)
             or (_has_decimals(body).all() and (is_count or are_years or len(labels) > 2))
         )
+
+    def heads_categories(self, cells: list[str]) -> bool:
+        """Above nothing but text: a name that was asked for, or words that no category repeats."""
+        if any(cell.casefold() in self.known_names for cell in cells):
+            return True
+        columns = zip(
+            *(row.cells for row in self.rows if len(row.cells) == self.width), strict=True
+        )
+        counts = [
+            column.count(cell)
+            for cell, column in zip(cells, columns, strict=False)
+            if any(column) and 2 * len(set(column)) <= len(column)
+        ]
+        return bool(counts) and max(counts) <= 1
 
     def rules_out(self, cells: list[str]) -> bool:
         """Whether these whole numbers can hardly be one more row of the body."""
@@ -226,7 +250,7 @@ def find_layout(rows: list[Row], comments: list[Row], source: str, hints: Hints)
     """Find the header and the first row of data among a file's first non-empty rows."""
     if not rows:
         raise InputError(f"{source}: the file is empty, or holds only comments.")
-    sample, has_header = _Sample(rows, hints.is_network), hints.has_header
+    sample, has_header = _Sample(rows, hints), hints.has_header
     width = sample.width
     rows = [Row(line, fit_width(cells, width)) for line, cells in rows]
     start = _skip_titles(rows, sample, source)
@@ -297,7 +321,7 @@ def id_candidates(frame: Frame) -> list[int]:
                 distinct >= 0.9 and (j == 0 or is_whole(head))
             ):
                 candidates.append(j)
-    return sorted(candidates, key=lambda j: -ranks[j])
+    return sorted(candidates, key=lambda j: -id_priority(frame.columns[j].name))
 
 
 def _is_wordy(column: pl.Series, frame: Frame) -> bool:
@@ -311,20 +335,12 @@ def find_id_column(frame: Frame, node_ids: pl.Series | None = None) -> int | Non
     candidates, columns = id_candidates(frame), frame.columns
     ranks = {j: id_rank(columns[j].name) for j in candidates}
     is_wordy = {j: _is_wordy(columns[j], frame) for j in candidates}
-    matches = [j for j in candidates if node_ids is not None and _holds(columns[j], node_ids)]
+    matches = [j for j in candidates if node_ids is not None and holds_most(columns[j], node_ids)]
     for j in matches:
-        if ranks[j] >= LIKELY or is_wordy[j]:
+        if ranks[j] == SURE or is_wordy[j]:
             return j
-    if matches and SURE not in ranks.values():
-        first = matches[0]
-        if first == 0 and (len(matches) == 1 or not ranks[first]):
-            return first
-        # Ranks, say, run over the same numbers as ids do.
-        name = next(columns[j].name for j in reversed(matches) if j)
-        raise InputError(
-            f"{frame.source}: column {name!r} holds the same numbers as the network's nodes. "
-            f"If it is the ids, use --id-column '{name}'. If not, use --id-column none."
-        )
+    if matches and (any(ranks[j] == LIKELY for j in matches) or SURE not in ranks.values()):
+        return _choose_numbered_ids(frame, matches)
     for j in candidates:
         if ranks[j] in (SURE, UNNAMED) or (is_wordy[j] and (j == 0 or node_ids is None)):
             return j
@@ -335,9 +351,24 @@ def find_id_column(frame: Frame, node_ids: pl.Series | None = None) -> int | Non
     return None
 
 
-def _holds(column: pl.Series, node_ids: pl.Series) -> bool:
-    n_found = node_ids.is_in(as_ids(column).implode()).sum()
-    return 2 * n_found > min(len(node_ids), len(column))
+def _choose_numbered_ids(frame: Frame, matches: list[int]) -> int:
+    """Ranks and row numbers run over the same numbers as ids do, so only a name can settle it."""
+    names = frame.names
+    first, *others = [j for j in matches if id_priority(names[j]) == LIKELY] or matches
+    ids = as_ids(frame.columns[first])
+    if rivals := [names[j] for j in others if not as_ids(frame.columns[j]).equals(ids)]:
+        raise InputError(
+            f"{frame.source}: columns {examples([names[first], *rivals])} each hold the same "
+            f"numbers as the network's nodes. Say which is the ids, as in --id-column "
+            f"'{rivals[0]}', or use --id-column none."
+        )
+    if first and id_rank(names[first]) < LIKELY:
+        raise InputError(
+            f"{frame.source}: column {names[first]!r} holds the same numbers as the network's "
+            f"nodes. If it is the ids, use --id-column '{names[first]}'. "
+            "If not, use --id-column none."
+        )
+    return first
 
 
 def row_name_columns(frame: Frame) -> list[int]:
@@ -364,7 +395,8 @@ def refuse_totals_row(table: Table, node_ids: pl.Series | None) -> None:
         return
     last, others = table.values[-1, :50], table.values[:-1, :50]
     with np.errstate(all="ignore"):
-        is_sum = np.allclose(last, np.nansum(others, axis=0), rtol=1e-4)
+        sums = map(np.nansum, others.T)
+        is_sum = all(np.isclose(*pair, rtol=1e-4) for pair in zip(last, sums, strict=True))
     is_sum = is_sum and np.count_nonzero(others, axis=0).max() > 9
     if is_sum or re.fullmatch(r"(grand )?totals?:?|sum|mean|average", last_id.casefold()):
         raise InputError(f"{table.source}: the last row looks like a row of totals. Remove it.")
