@@ -54,8 +54,8 @@ def command(rng):
             "Table": f"{n:,} x {p:,}, {Path('table.csv').stat().st_size / 1e6:.0f} MB",
             "First run": first,
             "Compiled": ours,
-            "With --report": timed(_select, "--report", "report.html", patience=2, **cache)[0],
-            "With --method paper": timed(_select, "--method", "paper", patience=2, **cache)[0],
+            "With --report": timed(_select, "--report", "report.html", patience=5, **cache)[0],
+            "With --method paper": timed(_select, "--method", "paper", patience=5, **cache)[0],
             "read_csv": peer,
             "Ratio": ratio(peer / ours, 1) if n > 1000 else None,
         }

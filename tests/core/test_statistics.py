@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
-from ngcs.calibrated.columns import observe
+from ngcs.calibrated.columns import as_block, observe
 from ngcs.calibrated.embedding import embed, network_spectrum
 from ngcs.calibrated.nuisance import Strata
 from ngcs.calibrated.null import tail_probability
@@ -46,6 +46,18 @@ def test_statistics_match_their_definition(rng, draw_network, store):
     np.testing.assert_allclose(observed.kurtosis, stats.kurtosis(scores, axis=1) + 3)
 
 
+def test_statistics_of_shuffles_match_their_definition(rng, draw_network):
+    adjacency = as_adjacency(draw_network("dcsbm", 250, degree=20)[0])
+    spectrum, strata = network_spectrum(adjacency), Strata(250)
+    embedding, L = embed(adjacency, spectrum), spectrum.laplacian
+    scores, orders = stats.zscore(rng.normal(size=(64, 250)), axis=1), strata.shuffles(rng, 3)
+    found = Statistics(L, embedding, strata).of_shuffles(as_block(scores), orders)
+    expected = [
+        plain_statistics(L.toarray(), embedding, x[order]) for order in orders for x in scores
+    ]
+    np.testing.assert_allclose(found[:3].T, expected, atol=1e-4)
+
+
 def test_tail_probability_is_monotone_and_never_below_the_plain_one(rng):
     draws = np.sort(rng.chisquare(3, 4096).round(1))
     observed = np.linspace(0, 60, 601)
@@ -81,7 +93,7 @@ def test_a_rare_pair_gets_no_smaller_pvalue_than_chance_allows(rng, n_columns):
 def test_shuffles_stay_inside_strata_and_are_uniform(rng):
     batch = rng.integers(3, size=200)
     strata = Strata(200, np.column_stack([np.eye(3)[batch], rng.normal(size=200)]))
-    orders = np.array(list(strata.shuffles(rng, 2500)))
+    orders = strata.shuffles(rng, 2500)
     assert np.all(batch[orders] == batch)
     assert np.all(strata.labels[orders] == strata.labels)
     assert np.all(np.sort(orders) == np.arange(200))

@@ -45,6 +45,34 @@ def dense_sums(
 
 
 @njit(cache=True, nogil=True)
+def shuffled_sums(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    weights: np.ndarray,
+    diagonal: np.ndarray,
+    directions: np.ndarray,
+    block: np.ndarray,
+    orders: np.ndarray,
+    shuffled: np.ndarray,
+) -> np.ndarray:
+    """`dense_sums` for each order of the block's rows, side by side. `shuffled` is workspace.
+
+    On a small network, threads would spend longer waiting for the GIL than in one `dense_sums`.
+    """
+    table = np.zeros((3 + len(directions), len(orders) * LANES))
+    for draw in range(len(orders)):
+        for i in range(len(block)):
+            source, target = block[orders[draw, i]], shuffled[i]
+            for lane in range(len(target)):
+                target[lane] = source[lane]
+        sums = dense_sums(indptr, indices, weights, diagonal, directions, shuffled)
+        for k in range(len(sums)):
+            for lane in range(LANES):
+                table[k, draw * LANES + lane] = sums[k, lane]
+    return table
+
+
+@njit(cache=True, nogil=True)
 def sparse_sums(
     indptr: np.ndarray,
     indices: np.ndarray,

@@ -5,7 +5,6 @@ to a column's mean, variance or shape. What varies within a stratum is regressed
 """
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -63,12 +62,12 @@ class Strata:
         trend = self.trend.astype(block.dtype, copy=False)
         block -= trend @ (trend.T @ block)
 
-    def shuffles(self, rng: np.random.Generator, count: int) -> Iterator[np.ndarray]:
+    def shuffles(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """Pairwise independent random orders of the rows, each keeping them in their strata."""
         # Composing two shuffles costs a tenth of drawing one.
         root = math.isqrt(count - 1) + 1
-        drawn = [self._shuffle(rng) for _ in range(2 * root)]
-        return (drawn[k // root].take(drawn[root + k % root]) for k in range(count))
+        drawn = np.array([self._shuffle(rng) for _ in range(2 * root)], np.int32)
+        return drawn[:root].take(drawn[root:], axis=1).reshape(root * root, -1)[:count]
 
     def _shuffle(self, rng: np.random.Generator) -> np.ndarray:
         if not self.adjusts:

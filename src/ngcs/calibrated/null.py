@@ -18,7 +18,6 @@ from ngcs.calibrated.nuisance import Strata
 from ngcs.calibrated.statistics import Statistics
 from ngcs.covariates import Matrix
 from ngcs.parallel import spans
-from ngcs.simd import aligned_zeros
 
 _BATCH = 2048
 # Draws that visit more edges than this come in batches a quarter the size. Only columns with many
@@ -87,22 +86,17 @@ def draw_batch(
     if group.n_entries:
         parts = _sparse_shuffles(sparse_scores(X, columns)[0], lanes, group.batch_size, rng)
         return np.hstack([statistics.of_sparse(*part) for part in parts])[:-1]
-    scores = dense_scores(X, columns, strata)[0]
-    return statistics.of_blocks(_dense_shuffles(scores, lanes, group.batch_size, strata, rng))[:-1]
+    block = _shuffled_lanes(dense_scores(X, columns, strata)[0], lanes, strata, rng)
+    # Once each lane has an order of its own, one shuffle of the rows gives a draw in every lane.
+    return statistics.of_shuffles(block, strata.shuffles(rng, group.batch_size // LANES))[:-1]
 
 
-def _dense_shuffles(
-    scores: np.ndarray, lanes: np.ndarray, count: int, strata: Strata, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
+def _shuffled_lanes(
+    scores: np.ndarray, lanes: np.ndarray, strata: Strata, rng: np.random.Generator
+) -> np.ndarray:
     if not strata.adjusts:
         scores.sort(axis=1)
-    # Once each lane has an order of its own, one shuffle of the rows gives a draw in every lane.
-    orders = zip(lanes, strata.shuffles(rng, LANES), strict=True)
-    block = as_block(np.array([scores[lane].take(order) for lane, order in orders]))
-    shuffled = aligned_zeros(len(block), LANES, block.dtype)
-    for order in strata.shuffles(rng, count // LANES):
-        block.take(order, axis=0, out=shuffled, mode="clip")
-        yield shuffled
+    return as_block(scores.take(strata.shuffles(rng, LANES) + scores.shape[1] * lanes[:, None]))
 
 
 def _sparse_shuffles(

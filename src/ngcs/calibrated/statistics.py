@@ -13,6 +13,7 @@ from scipy import linalg, sparse
 from ngcs.calibrated import kernels
 from ngcs.calibrated.nuisance import Strata
 from ngcs.network import reweighted
+from ngcs.simd import aligned_zeros
 
 TESTS = ("embedding", "one_hop", "local")
 # What is left of a direction that the nuisance all but explains rests on a few extreme rows.
@@ -82,6 +83,14 @@ class Statistics:
                 variances.append(self.strata.means(block * block))
         table = np.hstack(sums)
         return self._finish(table[:3], table[3:], np.hstack(variances or [np.ones((1, 1))]))
+
+    def of_shuffles(self, block: np.ndarray, orders: np.ndarray) -> np.ndarray:
+        """For the block with its rows in each of the `orders`."""
+        shuffled = aligned_zeros(len(block), kernels.LANES, block.dtype)
+        if self.strata.adjusts:
+            return self.of_blocks(block.take(order, 0, shuffled, "clip") for order in orders)
+        table = kernels.shuffled_sums(*self._network, self._directions, block, orders, shuffled)
+        return self._finish(table[:3], table[3:], np.ones((1, 1)))
 
     def of_sparse(self, starts: np.ndarray, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         """For CSC columns with float32 values of unit variance, not yet centred."""
