@@ -123,3 +123,7 @@ def test_attributes_that_networkx_writes(make_study, load, delimiter, n):
     graph = nx.from_pandas_edgelist(study.edges.assign(kind="a, b", weight=2.5), edge_attr=True)
     nx.write_edgelist(graph, Path("edges.csv"), delimiter=delimiter)
     assert (load().network != 2.5 * study.A).nnz == 0
+    pd.DataFrame(graph.edges(data=True)).to_csv(
+        "edges.csv", sep=delimiter, header=False, index=False
+    )
+    assert (load().network != 2.5 * study.A).nnz == 0

@@ -29,7 +29,7 @@ from ngcs.inputs.table import Table, as_ids
 WHITESPACE = " "
 COMMENT_MARKS = ("#", "%", "```")
 _COMMENT = re.compile(r"[#%]($|[\s#%])|```|sep=.$")  # the last is a hint for Excel
-_ATTRIBUTES = re.compile(r"""\{(['"].*)?\}(?=\s*$|\s+#)""")
+_ATTRIBUTES = re.compile(r"""["]?\{(['"].*)?\}"?(?=[\s,;|]|$)""")
 ENDPOINTS = [("source", "target"), ("from", "to"), ("src", "dst"), ("origin", "destination")]
 ENDPOINTS += [("sender", "receiver"), ("nodea", "nodeb"), ("ego", "alter")]
 ENDPOINTS += [(f"{stem}1", f"{stem}2") for stem in ("node", "id", "gene", "protein", "vertex")]
@@ -100,7 +100,7 @@ def attributes_as_weight(line: str) -> str:
     """Replace the dictionary that networkx.write_edgelist appends by the weight in it."""
     if not (attributes := _ATTRIBUTES.search(line)):
         return line
-    weight = re.search(r"'weight': (?:np\.\w+\()?([^,})]+)", attributes[0])
+    weight = re.search(r"""(?i)['"]weight['"]+:\s*(?:np\.\w+\()?([^,})]+)""", attributes[0])
     return line[: attributes.start()] + (weight[1] if weight else "1") + line[attributes.end() :]
 
 
