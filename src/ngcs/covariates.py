@@ -13,7 +13,7 @@ Matrix: TypeAlias = np.ndarray | sparse.csr_array | sparse.csc_array
 
 # A tile of this many float64 cells stays in the second-level cache.
 _TILE_CELLS = 65_536
-_STRIP = 256
+_STRIP = 64
 
 
 class Projection(NamedTuple):
