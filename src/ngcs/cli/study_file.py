@@ -45,7 +45,7 @@ class StudyFile:
         self.raw = _transpose(raw) if options.transpose else raw
         self.is_named = self.raw.has_header if isinstance(self.raw, Frame) else bool(self.raw.names)
         self.n_repeated = 0  # rows dropped for a repeated id
-        self.new_categories: dict[str, int] = {}  # that Study 1 lacks, and their rows
+        self.new_categories: list[str] = []  # those that Study 1 lacks
         self.used: list[int] = []  # the file's columns behind the covariates
 
     @property
@@ -96,8 +96,7 @@ class StudyFile:
         if first.is_named and layout.is_numbering(first.names) and self.may_start_with_header():
             self.raw, self.is_named = read_table(self.source, Hints(has_header=True)), True
         by_name = self.is_named and first.is_named
-        first_names = first.names
-        wanted = [first_names[j] for j in first.used]
+        wanted = first._names_at(first.used)
         if isinstance(self.raw, Frame):
             self.raw = self._split_ids_like(self.raw, first, by_name)
         if by_name:
@@ -115,14 +114,13 @@ class StudyFile:
         position = {label.casefold(): j for j, label in enumerate(labels)}
         position |= {label: j for j, label in enumerate(labels)}
         values = np.zeros((table.n_rows, len(labels)))
+        n_rows_by_column: Counter[str] = Counter()
         for label, column in zip(table.labels, table.values.T, strict=True):
             if (j := position.get(label, position.get(label.casefold()))) is None:
-                self.new_categories[label] = int(np.nansum(column))
+                self.new_categories.append(label)
+                n_rows_by_column[label.partition("=")[0]] += int(np.nansum(column))
             else:
                 values[:, j] += column
-        n_rows_by_column: Counter[str] = Counter()
-        for label, n_rows in self.new_categories.items():
-            n_rows_by_column[label.partition("=")[0]] += n_rows
         if 2 * max(n_rows_by_column.values(), default=0) > table.n_rows:
             raise InputError(
                 f"{table.source}: most rows have a category that Study 1 lacks: "
@@ -156,15 +154,16 @@ class StudyFile:
     def _convert(
         self, positions: list[int], text: str, categorical: set[str], names: list[str] | None = None
     ) -> Table:
-        if isinstance(self.raw, Table):
-            table = self.raw.take_columns(np.array(positions))
-            if categorical.isdisjoint(names or table.labels):
-                return replace(table, names=names or table.labels)
+        names = names or self._names_at(positions)
+        if isinstance(self.raw, Table) and categorical.isdisjoint(names):
+            return replace(self.raw.take_columns(np.array(positions)), names=names)
         return to_table(self._columns(positions, names), text, categorical)
 
-    def _columns(self, positions: list[int], names: list[str] | None = None) -> Frame:
-        own_names = self.names
-        names = names or [own_names[j] for j in positions]
+    def _names_at(self, positions: list[int]) -> list[str]:
+        names = self.names
+        return [names[j] for j in positions]
+
+    def _columns(self, positions: list[int], names: list[str]) -> Frame:
         if isinstance(self.raw, Table):
             frame = as_frame(self.raw.take_columns(np.array(positions)).values, self.raw.source)
         else:
@@ -203,7 +202,8 @@ class StudyFile:
         if source is None and self.source.kind == "h5ad":
             source = Source(self.source.path, columns=tuple(name.split(",")))
         if source is None:
-            frame = self._columns(self._positions([name]))
+            positions = self._positions([name])
+            frame = self._columns(positions, self._names_at(positions))
         else:
             frame = read_annotations(source, self.table.ids, self.options.id_column)
             ids = joining_ids(frame.ids, frame.source, self.table.ids)

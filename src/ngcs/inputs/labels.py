@@ -31,6 +31,11 @@ def id_priority(name: str) -> int:
     return UNNAMED if name.casefold() == "index" else id_rank(name)
 
 
+def shared_id_name(ids: pl.Series | None) -> str:
+    """The name under which another table would hold these ids; empty for mere row labels."""
+    return "" if ids is None or id_priority(ids.name) == UNNAMED else ids.name
+
+
 def holds_most(column: pl.Series, ids: pl.Series) -> bool:
     n_found = ids.is_in(as_ids(column).implode()).sum()
     return 2 * n_found > min(len(ids), len(column))

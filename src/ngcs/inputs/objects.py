@@ -23,6 +23,7 @@ from ngcs.inputs.labels import (
     is_id_column,
     is_numbered_label,
     joining_ids,
+    shared_id_name,
 )
 from ngcs.inputs.table import Table, as_ids, require_finite
 
@@ -121,9 +122,10 @@ def _index_ids(frame: Any) -> pl.Series | None:
 
 def as_frame(data: Any, source: str, id_name: str = "") -> Frame:
     """A frame, series or array as columns, with its ids set apart."""
-    ids = _index_ids(data) if hasattr(data, "iloc") else None
     if _is_frame(data):
         data, ids = _split_ids(data, source, set(), id_name)
+    else:
+        ids = _index_ids(data) if hasattr(data, "iloc") else None
     return Frame(_columns(data), source, ids=ids)
 
 
@@ -175,18 +177,18 @@ def as_nuisance(nuisance: Any, X: Any, table: Table) -> np.ndarray | None:
     own = table.ids
     if own is not None and not own.name and hasattr(X, "iloc"):
         own = own.alias(str(X.index.name or ""))
-    is_named = own is not None and id_priority(own.name) != UNNAMED
-    frame = as_frame(nuisance, "nuisance", own.name if own is not None and is_named else "")
-    has_id_column = frame.ids is not None and frame.ids.name
-    if has_id_column:
-        frame = replace(frame, ids=joining_ids(frame.ids, "nuisance", own))
-    elif own is not None and _has_no_own_index(nuisance) and len(frame.columns) > 1:
-        _refuse_unnamed_ids(replace(to_table(frame, "encode"), ids=own), own, "X's ids")
-    if not has_id_column and _shares_index(X, nuisance):
-        # As pandas would, and whatever X's id column says.
-        frame = replace(frame, ids=as_ids(nuisance.index))
-        table = replace(table, ids=as_ids(X.index))
-    return require_finite(join_rows(to_table(frame, "encode"), table)).values
+    frame = as_frame(nuisance, "nuisance", shared_id_name(own))
+    encoded = to_table(frame, "encode")
+    if frame.ids is not None and frame.ids.name:  # from a column, not an index
+        encoded = replace(encoded, ids=joining_ids(frame.ids, "nuisance", own))
+    else:
+        if own is not None and _has_no_own_index(nuisance) and len(frame.columns) > 1:
+            _refuse_unnamed_ids(replace(encoded, ids=own), own, "X's ids")
+        if _shares_index(X, nuisance):
+            # As pandas would, and whatever X's id column says.
+            encoded = replace(encoded, ids=as_ids(nuisance.index))
+            table = replace(table, ids=as_ids(X.index))
+    return require_finite(join_rows(encoded, table)).values
 
 
 def _shares_index(X: Any, other: Any) -> bool:

@@ -6,7 +6,7 @@ import polars as pl
 from scipy import sparse
 
 from ngcs.inputs.frame import Frame, find_columns
-from ngcs.inputs.labels import UNNAMED, id_priority
+from ngcs.inputs.labels import shared_id_name
 from ngcs.inputs.objects import as_frame, as_table
 from ngcs.inputs.table import Table, as_ids
 from ngcs.io import layout
@@ -45,9 +45,8 @@ def read_annotations(source: Source, row_ids: pl.Series | None, id_column: str |
     # The columns asked for are data, however much they look like ids.
     rest = frame.take(j for j, name in enumerate(frame.names) if name not in picked_frame.names)
     if id_column != NO_ID_COLUMN and id_column not in rest.names:
-        name = "" if row_ids is None else row_ids.name
-        is_shared = frame.has_header and name in rest.names and id_priority(name) != UNNAMED
-        id_column = name if is_shared else None
+        name = shared_id_name(row_ids)
+        id_column = name if name and frame.has_header and name in rest.names else None
     rest = split_ids(rest, row_ids, id_column)
     rest = rest.skip(layout.spare_id_columns(rest), "row labels")
     return replace(picked_frame, ids=rest.ids) if source.columns else rest
