@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ngcs.generators import dcsbm
+from ngcs.networks.generators import dcsbm
 
 PLANTED = 20
 

@@ -9,10 +9,10 @@ import plain_study as plain
 import yaml
 from measure import agree, ratio, table, timed
 
-from ngcs.datasets import load_dataset
-from ngcs.network import as_adjacency
+from ngcs.networks.adjacency import as_adjacency
 from ngcs.study.config.plan import Plan
-from ngcs.study.runner import draw_networks, run_block
+from ngcs.study.datasets import load_dataset
+from ngcs.study.run.runner import draw_networks, run_block
 
 REPLICATES = 10
 # The plain script's function for each experiment, and the metric it yields.

@@ -8,7 +8,7 @@ import networkx
 import numpy as np
 from measure import agree, foreign, ratio, table, timed
 
-from ngcs.generators import dcsbm, rdpg, sbm
+from ngcs.networks.generators import dcsbm, rdpg, sbm
 
 DEGREE = 20
 PEERS = ("igraph", "NetworkX", "graspologic")

@@ -12,9 +12,9 @@ from sklearn.preprocessing import scale
 from studies import PLANTED, communities, dense_columns, n_bytes, sparse_columns
 
 from ngcs import NGCS, NGClu, NGReg
-from ngcs.baselines import morans_i
-from ngcs.datasets import DatasetUnavailable, load_dataset
-from ngcs.network import as_adjacency
+from ngcs.networks.adjacency import as_adjacency
+from ngcs.study.datasets import DatasetUnavailable, load_dataset
+from ngcs.study.methods.autocorrelation import morans_i
 
 METHODS = {"default": {}, "paper": {"method": "paper", "n_components": 3}}
 

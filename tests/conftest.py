@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ngcs.datasets import DatasetUnavailable, load_dataset
+from ngcs.study.datasets import DatasetUnavailable, load_dataset
 
 
 @pytest.fixture(scope="session")

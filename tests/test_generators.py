@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ngcs import generators
-from ngcs.generators import ClippedProbabilityWarning, dcsbm, rdpg, sbm
+from ngcs.networks import generators
+from ngcs.networks.generators import ClippedProbabilityWarning, dcsbm, rdpg, sbm
 
 N = 60
 B = np.array([[1.0, 0.3, 0.0], [0.3, 0.6, 0.2], [0.0, 0.2, 1.5]])
@@ -28,7 +28,7 @@ MODELS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore::ngcs.generators.ClippedProbabilityWarning")
+@pytest.mark.filterwarnings("ignore::ngcs.networks.generators.ClippedProbabilityWarning")
 @pytest.mark.parametrize("degree", [4, 22])
 @pytest.mark.parametrize("model", MODELS)
 def test_edges_are_independent_coins_with_the_model_probabilities(model, degree, monkeypatch):
@@ -48,7 +48,7 @@ def test_edges_are_independent_coins_with_the_model_probabilities(model, degree,
     assert edges.sum(axis=1).var() == pytest.approx(variance.sum(), rel=0.25)
 
 
-@pytest.mark.filterwarnings("ignore::ngcs.generators.ClippedProbabilityWarning")
+@pytest.mark.filterwarnings("ignore::ngcs.networks.generators.ClippedProbabilityWarning")
 @pytest.mark.parametrize("model", MODELS)
 def test_result_is_a_simple_undirected_graph_fixed_by_the_seed(model):
     first, again, other = (MODELS[model][0](9, np.random.default_rng(seed)) for seed in (2, 2, 3))
@@ -73,7 +73,7 @@ def test_complete_and_empty_graphs_need_no_warning():
         assert sbm(labels, [[0.1]], 1e-12, rng).nnz == 0
 
 
-@pytest.mark.filterwarnings("ignore::ngcs.generators.ClippedProbabilityWarning")
+@pytest.mark.filterwarnings("ignore::ngcs.networks.generators.ClippedProbabilityWarning")
 def test_memory_follows_the_edges_under_heavy_tails():
     rng, n = np.random.default_rng(0), 100_000
     labels, theta = rng.integers(3, size=n), 1 + rng.pareto(1.1, n)

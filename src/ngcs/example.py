@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ngcs.generators import sbm
+from ngcs.networks.generators import sbm
 
 N_LINKED, N_UNLINKED, N_NEW = 600, 150, 20
 N_COVARIATES, N_INFLUENTIAL, N_COMMUNITIES = 200, 15, 3

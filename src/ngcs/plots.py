@@ -18,7 +18,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy import special
 
-from ngcs.covariates import dense_columns
+from ngcs._compute.arrays import dense_columns
 from ngcs.inputs.frame import find_columns
 from ngcs.inputs.objects import as_table
 from ngcs.selection import Selection

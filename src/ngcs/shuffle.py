@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ngcs.covariates import as_covariates
+from ngcs._compute.arrays import as_covariates
 from ngcs.selection import Selection, select_covariates
 
 _MOST_CELLS = 20_000_000

@@ -10,7 +10,7 @@ from scipy import sparse
 from ngcs.cli import main
 from ngcs.cli.arguments import build_parser
 from ngcs.cli.load import load_studies
-from ngcs.generators import sbm
+from ngcs.networks.generators import sbm
 
 
 @pytest.fixture(autouse=True)

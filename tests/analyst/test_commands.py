@@ -14,7 +14,7 @@ from ngcs import NGClu, NGReg
 from ngcs.cli import main, progress
 from ngcs.cli.arguments import build_parser
 from ngcs.selection import METHODS
-from ngcs.thresholds import THRESHOLDS
+from ngcs.selection.thresholds import THRESHOLDS
 
 
 @pytest.fixture

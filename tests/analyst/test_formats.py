@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 from scipy import io, sparse
 
-from ngcs import limits
+from ngcs._compute import memory as limits
 from ngcs.inputs import nearest_neighbor_network
 
 

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from scipy import sparse
 
 from ngcs import NGCS, plots, shuffle
-from ngcs.results import format_log10
+from ngcs.selection.results import format_log10
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pytest
 
-from ngcs.generators import ClippedProbabilityWarning, dcsbm, rdpg
+from ngcs.networks.generators import ClippedProbabilityWarning, dcsbm, rdpg
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
-from ngcs.baselines import moran_statistic, morans_i, permutation_log_pvalues
 from ngcs.selection import select_covariates
+from ngcs.study.methods.autocorrelation import moran_statistic, morans_i, permutation_log_pvalues
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])

@@ -5,9 +5,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from ngcs import datasets
-from ngcs.datasets import DatasetUnavailable, load_dataset
-from ngcs.network import as_adjacency
+from ngcs.networks.adjacency import as_adjacency
+from ngcs.study import datasets
+from ngcs.study.datasets import DatasetUnavailable, load_dataset
 
 FILES = {"edge.txt": b"1\t2\n3\t2\n", "content.txt": b"0.5 0.5\n1 0\n0.25 0.75\n"}
 

@@ -9,11 +9,11 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import confusion_matrix
 from sklearn.pipeline import make_pipeline
 
-from ngcs import components
-from ngcs.clustering import cluster_subjects
-from ngcs.generators import sbm
-from ngcs.regression import fit_response, principal_component_regression
+from ngcs.networks.generators import sbm
 from ngcs.selection import METHODS, EmptySelectionWarning, select_covariates
+from ngcs.transfer import components
+from ngcs.transfer.clustering import cluster_subjects
+from ngcs.transfer.regression import fit_response, principal_component_regression
 
 
 def error(found, truth):

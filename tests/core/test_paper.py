@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse, special, stats
 
-from ngcs.paper import chi2_log_sf, chi2_screening
 from ngcs.selection import select_covariates
+from ngcs.selection.paper import chi2_log_sf, chi2_screening
 
 
 @pytest.mark.parametrize("matrix", ["adjacency", "laplacian"])

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from ngcs import spectrum
-from ngcs.network import as_adjacency, normalized
-from ngcs.spectrum import leading_eigenpairs, leading_left_singular_pairs, noise_edge
+from ngcs.networks import spectrum
+from ngcs.networks.adjacency import as_adjacency, normalized
+from ngcs.networks.spectrum import leading_eigenpairs, leading_left_singular_pairs, noise_edge
 
 
 def by_magnitude(matrix):

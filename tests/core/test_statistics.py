@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
-from ngcs.calibrated.columns import as_block, observe
-from ngcs.calibrated.embedding import embed, network_spectrum
-from ngcs.calibrated.nuisance import Strata
-from ngcs.calibrated.null import tail_probability
-from ngcs.calibrated.statistics import Statistics
-from ngcs.network import as_adjacency
+from ngcs.networks.adjacency import as_adjacency
 from ngcs.selection import select_covariates
+from ngcs.selection.calibrated.columns import as_block, observe
+from ngcs.selection.calibrated.embedding import embed, network_spectrum
+from ngcs.selection.calibrated.nuisance import Strata
+from ngcs.selection.calibrated.null import tail_probability
+from ngcs.selection.calibrated.statistics import Statistics
 
 
 def plain_scores(column):

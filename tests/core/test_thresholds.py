@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ngcs.thresholds import THRESHOLDS, apply_threshold, log_qvalues
+from ngcs.selection.thresholds import THRESHOLDS, apply_threshold, log_qvalues
 
 
 def plain_cut(pvalues, rule):

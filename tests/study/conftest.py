@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from ngcs.generators import ClippedProbabilityWarning
+from ngcs.networks.generators import ClippedProbabilityWarning
 from ngcs.selection import EmptySelectionWarning
-from ngcs.study import runner, summary
 from ngcs.study.config.plan import Plan
+from ngcs.study.present import summary
+from ngcs.study.run import runner
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,6 @@ from scipy import sparse, stats
 
 from ngcs import NGCS, NGClu, NGReg
 from ngcs.selection import select_covariates
-from ngcs.study import tasks
 from ngcs.study.config.catalog import METHODS
 from ngcs.study.data import Data, Result
 from ngcs.study.generators import observed, weibo
@@ -17,6 +16,7 @@ from ngcs.study.loading import arguments_of, load
 from ngcs.study.methods import paper, penalized
 from ngcs.study.methods.if_pca import if_pca
 from ngcs.study.metrics import downstream, selection
+from ngcs.study.run import tasks
 
 
 def population(**settings):

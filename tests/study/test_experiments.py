@@ -7,13 +7,13 @@ import matplotlib as mpl
 import pytest
 
 from ngcs.cli import main as ngcs_command
-from ngcs.study import summary
 from ngcs.study.config.parse import read_yaml
 from ngcs.study.config.plan import Plan
 from ngcs.study.files import read_table
-from ngcs.study.plots.draw import draw, save_figure
-from ngcs.study.plots.theme import styles, write_theme
-from ngcs.study.slides import write_slides_tables
+from ngcs.study.present import summary
+from ngcs.study.present.plots.draw import draw, save_figure
+from ngcs.study.present.plots.theme import styles, write_theme
+from ngcs.study.present.slides import write_slides_tables
 
 ROOT = Path(__file__).parents[2]
 DEFAULT = read_yaml(ROOT / "config/config.yaml")

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 import yaml
 
-from ngcs.study import runner, summary
 from ngcs.study.__main__ import main
-from ngcs.study.answers import as_data
 from ngcs.study.config.plan import Plan
 from ngcs.study.files import atomic, read_table, write_table
 from ngcs.study.loading import drop_stale_kernels
 from ngcs.study.methods.paper import ngcs_paper
+from ngcs.study.present import summary
+from ngcs.study.run import runner
+from ngcs.study.run.answers import as_data
 from ngcs.study.sharing import shared
 
 

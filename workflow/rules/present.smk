@@ -9,7 +9,7 @@ rule theme:
     output:
         f"{RESULTS}/compiled/theme.json",
     params:
-        code=source_digest("ngcs.study.plots.theme:write_theme"),
+        code=source_digest("ngcs.study.present.plots.theme:write_theme"),
     script:
         "../scripts/theme.py"
 
@@ -30,7 +30,7 @@ rule plot:
     params:
         figure=lambda wildcards: as_param(plan.figures[wildcards.figure]),
         caption=lambda wildcards: plan.figures[wildcards.figure]["caption"],
-        code=source_digest("ngcs.study.plots.draw:save_figure"),
+        code=source_digest("ngcs.study.present.plots.draw:save_figure"),
     script:
         "../scripts/plot.py"
 
@@ -45,7 +45,7 @@ rule slides_table:
     params:
         title=lambda wildcards: plan.figures[wildcards.experiment]["title"],
         labels=lambda wildcards: as_param(plan.figures[wildcards.experiment]["methods"]),
-        code=source_digest("ngcs.study.slides:write_slides_tables"),
+        code=source_digest("ngcs.study.present.slides:write_slides_tables"),
     script:
         "../scripts/slides_table.py"
 
@@ -60,7 +60,7 @@ rule html_report:
         f"{RESULTS}/report.html",
     params:
         figures=as_param(plan.figures),
-        code=source_digest("ngcs.study.report:write_report"),
-        template=file_digest(Path(ngcs.study.__file__).with_name("report.html.j2")),
+        code=source_digest("ngcs.study.present.report:write_report"),
+        template=file_digest(Path(ngcs.study.__file__).parent / "present/report.html.j2"),
     script:
         "../scripts/html_report.py"

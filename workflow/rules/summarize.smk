@@ -14,7 +14,7 @@ rule aggregate:
         differences=f"{RESULTS}/differences/{{experiment}}.csv",
     params:
         grid=lambda wildcards: list(plan.designs[wildcards.experiment].grid),
-        code=source_digest("ngcs.study.summary:write_summaries"),
+        code=source_digest("ngcs.study.present.summary:write_summaries"),
     script:
         "../scripts/aggregate.py"
 
@@ -32,6 +32,6 @@ rule record:
         grid=sorted({key for name in plan.active for key in plan.designs[name].grid}),
         settings=as_param(plan.settings()),
         skipped=plan.skipped,
-        code=source_digest("ngcs.study.records:*"),
+        code=source_digest("ngcs.study.run.records:*"),
     script:
         "../scripts/record.py"

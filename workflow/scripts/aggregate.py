@@ -1,3 +1,3 @@
-from ngcs.study.summary import write_summaries
+from ngcs.study.present.summary import write_summaries
 
 write_summaries(snakemake.input, snakemake.params.grid, **snakemake.output)

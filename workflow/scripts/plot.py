@@ -1,6 +1,6 @@
 import json
 
-from ngcs.study.plots.draw import save_figure
+from ngcs.study.present.plots.draw import save_figure
 
 figure = json.loads(snakemake.params.figure)
 inputs = snakemake.input

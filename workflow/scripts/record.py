@@ -1,6 +1,6 @@
 import json
 
-from ngcs.study.records import write_diagnostics, write_manifest, write_replicates
+from ngcs.study.run.records import write_diagnostics, write_manifest, write_replicates
 
 params, output = snakemake.params, snakemake.output
 write_replicates(json.loads(params.shards), params.grid, output.replicates)

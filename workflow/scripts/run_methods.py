@@ -1,6 +1,6 @@
 import json
 
-from ngcs.study.runner import write_shard
+from ngcs.study.run.runner import write_shard
 
 replicates = range(int(snakemake.wildcards.first), int(snakemake.wildcards.last) + 1)
 networks = str(snakemake.input.networks)

@@ -1,6 +1,6 @@
 import json
 
-from ngcs.study.slides import write_slides_tables
+from ngcs.study.present.slides import write_slides_tables
 
 write_slides_tables(
     snakemake.input.table,

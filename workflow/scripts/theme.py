@@ -1,3 +1,3 @@
-from ngcs.study.plots.theme import write_theme
+from ngcs.study.present.plots.theme import write_theme
 
 write_theme(snakemake.output[0])

@@ -13,8 +13,8 @@ from ngcs.cli.load import Studies, input_paths, load_studies
 from ngcs.cli.progress import step
 from ngcs.inputs.errors import InputError, counted
 from ngcs.io.output import check_outputs, to_csv, write_files
-from ngcs.results import results_table
 from ngcs.selection import Selection, select_covariates
+from ngcs.selection.results import results_table
 
 _STUDY_NAMES = {"linked": "1", "unlinked": "2", "new": "new"}
 
@@ -42,7 +42,7 @@ def run(options: Namespace) -> str:
     facts += [("Warning", text) for text in dict.fromkeys(str(item.message) for item in caught)]
     contents = {path: to_csv(table, path) for path, table in tables.items() if path}
     if options.report:
-        from ngcs.report import render_report
+        from ngcs.cli.report import render_report
 
         with step("Writing the report"):
             contents[options.report] = render_report(
@@ -102,7 +102,7 @@ def _subjects(studies: Studies) -> pl.DataFrame:
 def _cluster(
     studies: Studies, selection: Selection, options: Namespace
 ) -> tuple[pl.DataFrame, summary.Facts]:
-    from ngcs.clustering import cluster_subjects
+    from ngcs.transfer.clustering import cluster_subjects
 
     unlinked = studies.tables.get("unlinked")
     labels = cluster_subjects(
@@ -120,7 +120,7 @@ def _cluster(
 def _regress(
     studies: Studies, selection: Selection
 ) -> tuple[pl.DataFrame, np.ndarray, summary.Facts]:
-    from ngcs.regression import fit_response
+    from ngcs.transfer.regression import fit_response
 
     assert studies.response is not None
     known = np.flatnonzero(~np.isnan(studies.response))

@@ -29,7 +29,7 @@ from ngcs.inputs.table import (
 )
 from ngcs.io.networks import read_coordinates, read_network
 from ngcs.io.source import Source
-from ngcs.network import as_adjacency
+from ngcs.networks.adjacency import as_adjacency
 
 _MISSING = "Choose --missing impute, --missing drop-columns or --missing drop-rows."
 

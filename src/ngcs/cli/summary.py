@@ -12,7 +12,7 @@ from ngcs.cli.study_file import StudyFile
 from ngcs.inputs.errors import counted, examples
 from ngcs.inputs.frame import Frame
 from ngcs.inputs.join import Joined
-from ngcs.results import format_log10
+from ngcs.selection.results import format_log10
 
 Facts = list[tuple[str, str]]
 ROLES = {"linked": "Table", "unlinked": "Study 2", "new": "New rows"}

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from ngcs._compute.memory import require_memory
 from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.table import Table, as_ids, describe_row
-from ngcs.limits import require_memory
 
 MISSING_WORDS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "?"]
 FORMATTED_NUMBER = r"[-($€£]*\d+([.,\s]\d+)+[-)%]?|[($€£]\d+\)?|\d+[-%]"

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from ngcs._compute.memory import require_memory
 from ngcs.inputs.errors import InputError, counted, examples
 from ngcs.inputs.table import Table, as_ids, require_finite
-from ngcs.limits import require_memory
 
 
 @dataclass(frozen=True)

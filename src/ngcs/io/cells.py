@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ngcs._compute.memory import require_memory
 from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.frame import Frame, find_columns, parse_numbers
 from ngcs.io import layout as detect
 from ngcs.io.layout import COMMENT_MARKS, WHITESPACE, Hints, Layout, Row
 from ngcs.io.source import Source, import_extra, reading, require_room_to_unzip
-from ngcs.limits import require_memory
 
 WORKBOOKS = ("xlsx", "xlsm", "xls", "ods")
 SAMPLE_LINES, SAMPLE_CHARACTERS = 400, 200_000

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ngcs._compute.memory import require_memory
 from ngcs.inputs.errors import InputError
 from ngcs.inputs.frame import find_columns
 from ngcs.io.source import Source, import_extra, reading, require_room_to_unzip
-from ngcs.limits import require_memory
 
 MATRICES = ("npy", "npz", "mtx")
 

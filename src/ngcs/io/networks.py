@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from ngcs._compute.memory import require_memory
 from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.frame import Frame, find_columns, to_table
 from ngcs.inputs.graph import (
@@ -24,7 +25,6 @@ from ngcs.io.layout import Hints
 from ngcs.io.matrices import MATRICES, read_anndata, read_matrix
 from ngcs.io.source import Source, import_extra, reading
 from ngcs.io.tables import split_ids
-from ngcs.limits import require_memory
 
 _NUMBERS_ONLY = "Only numbers can stand there."
 

@@ -10,8 +10,8 @@ from types import ModuleType
 
 import polars as pl
 
+from ngcs._compute.memory import require_memory
 from ngcs.inputs.errors import InputError
-from ngcs.limits import require_memory
 
 # Formats that would be misread as text, or refused for a cause that misleads.
 _UNREAD = ("gexf", "gml", "net", "adjlist", "gephi", "pkl", "pickle", "rds", "rdata", "h5", "zip")

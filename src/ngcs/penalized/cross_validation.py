@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ngcs.parallel import parallel_map
+from ngcs._compute.threads import parallel_map
 from ngcs.penalized.design import Scaling, fold_design, standardize
 from ngcs.penalized.folds import Seed, fold_counts
 from ngcs.penalized.paths import PENALTIES, Path, path_starter

@@ -15,8 +15,8 @@ from numba import extending, types
 from numba.core import cgutils
 from numpy.typing import DTypeLike, NDArray
 
-from ngcs.limits import require_memory
-from ngcs.simd import aligned_zeros
+from ngcs._compute.memory import require_memory
+from ngcs._compute.simd import aligned_zeros
 
 _LINE = 64  # bytes
 _FLAGS = ("reassoc", "contract")

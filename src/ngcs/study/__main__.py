@@ -23,7 +23,7 @@ def main(arguments: list[str] | None = None) -> None:
     use_one_thread()
     from ngcs.study.config.parse import ConfigError
     from ngcs.study.config.reference import reference_page
-    from ngcs.study.replay import read_plan, replay_replicate
+    from ngcs.study.run.replay import read_plan, replay_replicate
 
     if options.command == "reference":
         print(reference_page(), end="")

@@ -34,8 +34,8 @@ def _method(name: str) -> str:
 
 TASKS = {
     "selection": Task(None, ("f1", "fdp", "recall")),
-    "clustering": Task("ngcs.study.tasks:cluster", ("error",)),
-    "regression": Task("ngcs.study.tasks:regress", ("rmse",)),
+    "clustering": Task("ngcs.study.run.tasks:cluster", ("error",)),
+    "regression": Task("ngcs.study.run.tasks:regress", ("rmse",)),
 }
 
 _MODELS = _generator("simulated:draw_network")

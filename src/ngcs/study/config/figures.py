@@ -12,7 +12,7 @@ from ngcs.study.loading import is_builtin
 def design_figure(
     path: str, name: str, figure: Figure, experiment: Experiment, design: Design
 ) -> dict[str, Any]:
-    """The plain dictionary that `ngcs.study.plots.draw` takes."""
+    """The plain dictionary that `ngcs.study.present.plots.draw` takes."""
     mentions: dict[str, tuple[str, Any, Any]] = {
         "x": ("swept parameter", [figure.x], design.grid),
         "y": ("swept parameter", [figure.y], design.grid),

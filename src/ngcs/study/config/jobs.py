@@ -27,14 +27,14 @@ from ngcs.study.config.parse import ConfigError
 from ngcs.study.config.schema import Study
 from ngcs.study.loading import arguments_of, is_builtin
 
-_RUNNER = ("ngcs.study.runner:write_networks", "ngcs.study.runner:write_shard")
+_RUNNER = ("ngcs.study.run.runner:write_networks", "ngcs.study.run.runner:write_shard")
 
 
 @dataclass(frozen=True)
 class Design:
     """An experiment, checked and expanded."""
 
-    # Family -> the plain dictionary that `ngcs.study.runner` runs.
+    # Family -> the plain dictionary that `ngcs.study.run.runner` runs.
     jobs: dict[str, dict[str, Any]]
     # Swept parameter -> its values.
     grid: dict[str, list]

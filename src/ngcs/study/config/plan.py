@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ngcs.datasets import DatasetUnavailable, dataset_files
 from ngcs.study.config.catalog import WARM_UPS
 from ngcs.study.config.figures import design_figure
 from ngcs.study.config.fingerprint import source_digest
 from ngcs.study.config.jobs import design_experiment, job_digest
 from ngcs.study.config.parse import ConfigError, parse_study, read_yaml, unknown
 from ngcs.study.config.schema import MAX_JOBS, Experiment
+from ngcs.study.datasets import DatasetUnavailable, dataset_files
 from ngcs.study.files import sort_key
 
 # Assumed where a generator's parameters do not tell the size of X.

@@ -14,7 +14,7 @@ from ngcs.study.data import Data
 
 @cache
 def dataset_by_name(name: str) -> Any:
-    from ngcs.datasets import load_dataset
+    from ngcs.study.datasets import load_dataset
 
     return load_dataset(name)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from ngcs.generators import dcsbm, rdpg
+from ngcs.networks.generators import dcsbm, rdpg
 from ngcs.study.data import Data, Population
 
 RESPONSE_SD = 0.5

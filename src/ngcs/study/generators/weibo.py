@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ngcs.generators import rdpg
+from ngcs.networks.generators import rdpg
 from ngcs.study.data import Data, Population
 from ngcs.study.generators.observed import dataset_by_name
 from ngcs.study.generators.simulated import RESPONSE_SD

@@ -1,8 +1,8 @@
 """Moran's I, and permutation tests that give it and the paper's statistic an exact null."""
 
-from ngcs.baselines import moran_statistic, morans_i, permutation_log_pvalues
-from ngcs.paper import projection_scores
+from ngcs.selection.paper import projection_scores
 from ngcs.study.data import Data, Result
+from ngcs.study.methods.autocorrelation import moran_statistic, morans_i, permutation_log_pvalues
 from ngcs.study.methods.paper import from_pvalues, leading_vectors
 from ngcs.study.sharing import shared
 

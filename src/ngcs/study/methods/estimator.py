@@ -33,7 +33,7 @@ def fit_estimator(estimator: type, settings: dict, data: Data, task: str, seed: 
             return Result(
                 labels=model.fit(data.X, network=data.network, X_unlinked=data.X2).labels_
             )
-        from ngcs.study.tasks import stacked
+        from ngcs.study.run.tasks import stacked
 
         return Result(labels=model.fit_predict(stacked(data)))
     if uses_network:

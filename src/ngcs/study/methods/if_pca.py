@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from ngcs.clustering import spectral_kmeans
 from ngcs.study.data import Data, Result
-from ngcs.study.tasks import dense, stacked
+from ngcs.study.run.tasks import dense, stacked
+from ngcs.transfer.clustering import spectral_kmeans
 
 _NULL_COLUMNS = 5000
 

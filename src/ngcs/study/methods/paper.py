@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ngcs.network import as_adjacency, normalized
-from ngcs.paper import chi2_screening, projection_test
-from ngcs.spectrum import leading_eigenpairs
+from ngcs.networks.adjacency import as_adjacency, normalized
+from ngcs.networks.spectrum import leading_eigenpairs
+from ngcs.selection.paper import chi2_screening, projection_test
+from ngcs.selection.thresholds import apply_threshold
 from ngcs.study.data import Data, Result
+from ngcs.study.run.tasks import dense
 from ngcs.study.sharing import shared
-from ngcs.study.tasks import dense
-from ngcs.thresholds import apply_threshold
 
 _EIGENVECTOR_BATCH = 10
 _chi2_screening = shared(chi2_screening)

@@ -6,8 +6,8 @@ import numpy as np
 
 from ngcs.penalized import cross_validate, fold_labels, lambda_grid
 from ngcs.study.data import Data, Result
+from ngcs.study.run.tasks import predict
 from ngcs.study.sharing import shared
-from ngcs.study.tasks import predict
 
 _FOLDS = 10
 

@@ -1,0 +1,1 @@
+"""What the numerical code stands on: arrays, vector instructions, threads and memory."""

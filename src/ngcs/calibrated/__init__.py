@@ -1,5 +1,0 @@
-"""The default test: two network statistics, each with a permutation null. See docs/method.md."""
-
-from ngcs.calibrated.testing import PARTS, ColumnTests, calibrated_tests
-
-__all__ = ["PARTS", "ColumnTests", "calibrated_tests"]

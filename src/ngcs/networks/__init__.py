@@ -1,0 +1,1 @@
+"""Adjacency matrices, their spectra, and ways to make them."""

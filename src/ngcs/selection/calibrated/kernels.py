@@ -1,0 +1,124 @@
+"""Compiled loops over columns. Dense ones go 64 at a time, sparse ones by their entries."""
+
+import numpy as np
+from numba import njit
+
+from ngcs._compute.simd import prefetch, weighted_row_sum
+
+LANES = 64
+_TILE_ROWS = 96
+
+
+@njit(cache=True, nogil=True)
+def dense_sums(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    weights: np.ndarray,
+    diagonal: np.ndarray,
+    directions: np.ndarray,
+    block: np.ndarray,
+) -> np.ndarray:
+    """x'Lx, ‖Lx‖², Σ diagonal·x², then directions @ x, for the block's `LANES` columns."""
+    sums = np.zeros((3 + len(directions), LANES))
+    partial = np.zeros((3 + len(directions), LANES), np.float32)
+    smoothed = np.zeros(LANES, np.float32)
+    all_rows = np.arange(len(block))
+    # A tile stays in the first-level cache, and its single-precision sums stay accurate.
+    for start in range(0, len(block), _TILE_ROWS):
+        tile = slice(start, start + _TILE_ROWS)
+        for i in all_rows[tile]:
+            edges = slice(indptr[i], indptr[i + 1])
+            weighted_row_sum(indices[edges], weights[edges], block, 0, LANES, smoothed)
+            own = diagonal[i]
+            for lane in range(block.shape[1]):
+                x, y = block[i, lane], smoothed[lane]
+                partial[0, lane] += x * y
+                partial[1, lane] += y * y
+                partial[2, lane] += own * x * x
+        for k in range(len(directions)):
+            weighted_row_sum(all_rows[tile], directions[k][tile], block, 0, LANES, partial[3 + k])
+        for k in range(len(sums)):
+            for lane in range(LANES):
+                sums[k, lane] += partial[k, lane]
+                partial[k, lane] = 0
+    return sums
+
+
+@njit(cache=True, nogil=True)
+def shuffled_sums(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    weights: np.ndarray,
+    diagonal: np.ndarray,
+    directions: np.ndarray,
+    block: np.ndarray,
+    orders: np.ndarray,
+    shuffled: np.ndarray,
+) -> np.ndarray:
+    """`dense_sums` for each order of the block's rows, side by side. `shuffled` is workspace.
+
+    On a small network, threads would spend longer waiting for the GIL than in one `dense_sums`.
+    """
+    table = np.zeros((3 + len(directions), len(orders) * LANES))
+    for draw in range(len(orders)):
+        for i in range(len(block)):
+            source, target = block[orders[draw, i]], shuffled[i]
+            for lane in range(len(target)):
+                target[lane] = source[lane]
+        sums = dense_sums(indptr, indices, weights, diagonal, directions, shuffled)
+        for k in range(len(sums)):
+            for lane in range(LANES):
+                table[k, draw * LANES + lane] = sums[k, lane]
+    return table
+
+
+@njit(cache=True, nogil=True)
+def sparse_sums(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    weights: np.ndarray,
+    diagonal: np.ndarray,
+    starts: np.ndarray,
+    rows: np.ndarray,
+    values: np.ndarray,
+) -> np.ndarray:
+    """The first three sums of `dense_sums` for the columns of a CSC matrix."""
+    sums = np.zeros((3, len(starts) - 1))
+    smoothed = np.zeros(len(diagonal), np.float32)
+    visited = np.zeros(len(diagonal), np.uint32)
+    # Unsigned indices spare Numba's check for negative ones in the inner loops.
+    unsigned, last = np.uint64, len(rows) - 1
+    for column in range(len(starts) - 1):
+        one_hop = energy = own = 0.0
+        n_visited = 0
+        for entry in range(starts[column], starts[column + 1]):
+            # On a large network every row is a cache miss, so ask for the coming ones now.
+            far, near = rows[min(entry + 16, last)], rows[min(entry + 6, last)]
+            prefetch(indptr, far)
+            prefetch(diagonal, far)
+            prefetch(smoothed, near)
+            for offset in (0, 16):
+                prefetch(indices, indptr[near] + offset)
+                prefetch(weights, indptr[near] + offset)
+            i, x = rows[entry], values[entry]
+            # Each edge between two entries is met once, when its second end arrives.
+            one_hop += 2 * x * smoothed[i]
+            own += diagonal[i] * x * x
+            first, stop = unsigned(indptr[i]), unsigned(indptr[i + 1])
+            growth = np.float32(0)
+            for edge in range(first, stop):
+                j, term = unsigned(indices[edge]), weights[edge] * x
+                before = smoothed[j]
+                smoothed[j] = before + term
+                growth += term * (before + before + term)
+                visited[unsigned(min(n_visited, len(visited) - 1))] = j
+                n_visited += 1
+            energy += float(growth)
+        if n_visited > len(smoothed) // 8:
+            for k in range(len(smoothed)):
+                smoothed[k] = 0
+        else:
+            for k in range(n_visited):
+                smoothed[visited[k]] = 0
+        sums[0, column], sums[1, column], sums[2, column] = one_hop, energy, own
+    return sums

@@ -1,0 +1,141 @@
+"""Run the three tests on every column, shuffle until the decisions are settled, and combine."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+
+from ngcs._compute.arrays import Matrix
+from ngcs._compute.memory import require_memory
+from ngcs._compute.threads import parallel_map
+from ngcs.selection.calibrated import combining
+from ngcs.selection.calibrated.columns import Observed, observe
+from ngcs.selection.calibrated.embedding import Spectrum, embed
+from ngcs.selection.calibrated.kernels import LANES
+from ngcs.selection.calibrated.nuisance import Strata
+from ngcs.selection.calibrated.null import Group, draw_batch, group_columns, tail_probability
+from ngcs.selection.calibrated.statistics import TESTS, Statistics
+
+# What an ablation may leave out.
+PARTS = ("embedding", "sharpening", "degree", "one_hop", "two_hop", "learned_weights")
+_DRAWS_PER_COLUMN = 4
+_EDGES_TO_MEET = 32
+# A p-value resting on this many larger draws has a relative standard error of a quarter.
+_ENOUGH_EXCEEDANCES = 16
+# Edge visits a group may spend on extra draws: a fraction of a second. Very sparse columns and
+# small networks, whose tails cannot be extrapolated, are cheap to shuffle and get all they need.
+_WORK_PER_GROUP = 1e8
+
+
+class ColumnTests(NamedTuple):
+    """One value for each column; NaN, with the reason in `notes`, if it was not tested."""
+
+    log_pvalues: np.ndarray
+    effects: np.ndarray
+    notes: np.ndarray
+
+
+def calibrated_tests(
+    X: Matrix,
+    adjacency: sparse.csr_array,
+    spectrum: Spectrum,
+    *,
+    nuisance: Any,
+    seed: int,
+    without: Collection[str] = (),
+) -> ColumnTests:
+    """Test that each column's values could as well lie on any other nodes of their stratum."""
+    n_rows = X.shape[0]
+    workspace = 48 * LANES * n_rows  # two threads' dense blocks
+    require_memory(workspace + 12 * getattr(X, "nnz", 0) + 400 * X.shape[1], "Testing the columns")
+    embedding = np.empty((n_rows, 0))
+    if "embedding" not in without:
+        embedding = embed(adjacency, spectrum, without)
+    statistics = Statistics(spectrum.laplacian, embedding, Strata(n_rows, nuisance), without)
+    if not isinstance(X, np.ndarray):
+        X = X.tocsc()
+    observed = observe(X, statistics)
+    # With every statistic switched off, the embedding's is constant and gives p = 1.
+    usable = statistics.usable if statistics.usable.any() else np.eye(len(TESTS))[0]
+    weights = (usable / usable.sum())[:, None]
+    groups = group_columns(observed, statistics)
+    log_pvalues = _permutation_tests(X, statistics, observed, groups, weights, seed)
+    if "learned_weights" not in without:
+        weights = combining.learned_weights(log_pvalues, weights)
+    return ColumnTests(
+        combining.combine(log_pvalues, weights, groups),
+        np.where(observed.spread > 0, np.clip(observed.statistics[-1], 0, 1), np.nan),
+        np.select(
+            [observed.spread == 0, observed.spread < 0],
+            ["constant column", "explained by the nuisance covariates"],
+            "",
+        ),
+    )
+
+
+def _permutation_tests(
+    X: Matrix,
+    statistics: Statistics,
+    observed: Observed,
+    groups: list[Group],
+    weights: np.ndarray,
+    seed: int,
+) -> np.ndarray:
+    """Log p-values of each statistic, from as many shuffles as the selection needs."""
+    log_pvalues = np.full((len(TESTS), X.shape[1]), np.nan)
+    counts = np.zeros_like(log_pvalues)
+    # Where shuffles hardly move a statistic, a negligible difference would look significant.
+    floor = special.log_ndtr(-observed.statistics[:-1])
+    wanted = [(group, _first_draws(group, observed, statistics)) for group in groups]
+    while wanted:
+        tasks = [
+            (group, number)
+            for group, size in wanted
+            for number in range(
+                group.draws.shape[1] // group.batch_size, -(-size // group.batch_size)
+            )
+        ]
+        batches = parallel_map(
+            lambda task: draw_batch(X, statistics, task[0], seed, task[1]), tasks
+        )
+        for group, _ in wanted:
+            new = [batch for task, batch in zip(tasks, batches, strict=True) if task[0] is group]
+            group.draws = np.hstack([group.draws, *new], dtype=np.float32)
+            for k in range(len(TESTS)):
+                counts[k, group.columns], log_pvalues[k, group.columns] = tail_probability(
+                    np.sort(group.draws[k]), observed.statistics[k, group.columns]
+                )
+        np.maximum(log_pvalues, floor, out=log_pvalues)
+        cuts = combining.cuts(log_pvalues, weights)
+        wanted = [
+            (group, int(1.5 * group.draws.shape[1]))
+            for group in groups
+            if _unsettled(group, counts[:, group.columns], cuts)
+            and group.draws.shape[1] * group.cost < _WORK_PER_GROUP
+        ]
+    return log_pvalues
+
+
+def _first_draws(group: Group, observed: Observed, statistics: Statistics) -> int:
+    """A few draws a column, and enough to have seen a rare column's entries fall on neighbours.
+
+    That event makes the whole tail, which could not be extrapolated from draws without it.
+    """
+    n_rows = statistics.n_rows
+    # For a binary column this is its number of ones.
+    entries = round(n_rows / observed.kurtosis[group.columns].max())
+    edges_per_draw = entries * (entries - 1) / 2 * statistics.n_entries / n_rows**2
+    rare = min(_EDGES_TO_MEET / edges_per_draw, _WORK_PER_GROUP / group.cost) if entries > 1 else 0
+    return max(_DRAWS_PER_COLUMN * len(group.columns), int(rare))
+
+
+def _unsettled(group: Group, counts: np.ndarray, cuts: np.ndarray) -> bool:
+    """Whether few draws reach some column, and more could carry it across the cut."""
+    at_cut = cuts * group.draws.shape[1]
+    margin = 2 * np.sqrt(counts)
+    clearly_in = np.any(counts + margin + 4 < at_cut, axis=0)
+    in_doubt = (counts - margin <= at_cut) & (
+        np.maximum(counts, at_cut.sum()) < _ENOUGH_EXCEEDANCES
+    )
+    return bool(np.any(in_doubt & ~clearly_in))

@@ -1,0 +1,1 @@
+"""From metric rows to summaries, tables, figures and the report."""

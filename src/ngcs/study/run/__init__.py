@@ -1,0 +1,1 @@
+"""Run replicates and store their metric rows."""

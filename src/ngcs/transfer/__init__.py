@@ -1,0 +1,1 @@
+"""Carry what the network teaches to subjects who have none."""

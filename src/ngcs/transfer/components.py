@@ -1,0 +1,90 @@
+"""Principal components of the selected covariates; large sparse ones stay sparse."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from ngcs._compute.arrays import Matrix, as_covariates, require_finite
+from ngcs._compute.memory import require_memory
+
+# A Gram matrix up to this size is decomposed exactly; beyond it the axes are found by iteration.
+_EXACT_SIZE = 1500
+_POWER_STEPS = 4
+
+
+class Components(NamedTuple):
+    """`scores` is ``(X - centre) @ loadings``; `variances` are its columns' mean squares."""
+
+    scores: np.ndarray
+    loadings: np.ndarray
+    centre: np.ndarray
+    variances: np.ndarray
+
+
+def selected_columns(studies: dict[str, Any], support: np.ndarray) -> Sequence[Matrix]:
+    """The selected columns of each named study, checked, as float64."""
+    parts = []
+    for name, study in studies.items():
+        X = as_covariates(study, name)
+        if X.shape[1] != len(support):
+            raise ValueError(f"{name} has {X.shape[1]} columns, not the {len(support)} expected.")
+        if isinstance(X, np.ndarray):
+            require_memory(32 * len(X) * int(support.sum()), f"The selected columns of {name}")
+        part = X[:, support].astype(np.float64, copy=False)
+        require_finite(X, np.flatnonzero(support)[~np.isfinite(part.sum(axis=0))], name)
+        parts.append(part)
+    return parts
+
+
+def stack(parts: Sequence[Matrix]) -> Matrix:
+    """The studies' rows in one matrix, sparse if any of them is."""
+    if all(isinstance(part, np.ndarray) for part in parts):
+        return np.vstack(parts)
+    return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+
+
+def principal_components(
+    X: Matrix, rank: int, *, centre: bool = True, standardize: bool = False
+) -> Components:
+    """The leading `rank` components of `X`, or as many as its numerical rank allows."""
+    n_rows, n_columns = X.shape
+    if not isinstance(X, np.ndarray) and n_rows * n_columns < 4 * X.nnz + _EXACT_SIZE**2:
+        X = X.toarray()
+    mean = X.mean(axis=0) if centre else np.zeros(n_columns)
+    # Dense columns are centred outright, which is more accurate; sparse ones only implicitly.
+    Z, offset = (X - mean, np.zeros(n_columns)) if isinstance(X, np.ndarray) else (X, mean)
+    scale = np.ones(n_columns)
+    if standardize:
+        spread = np.sqrt(np.maximum((Z * Z).mean(axis=0) - offset**2, 0))
+        scale = 1 / np.where(spread > 1e-14 * np.abs(mean), spread, np.inf)
+        Z, offset = Z * scale, offset * scale
+
+    def gram_times(axes: np.ndarray) -> np.ndarray:
+        return Z.T @ (Z @ axes - offset @ axes)
+
+    if n_columns <= min(n_rows, _EXACT_SIZE):
+        basis, gram = None, Z.T @ Z - n_rows * np.outer(offset, offset)
+    elif isinstance(Z, np.ndarray) and n_rows <= _EXACT_SIZE:
+        values, vectors = _leading(Z @ Z.T, rank)
+        basis, gram = Z.T @ vectors / np.sqrt(values), np.diag(values)
+    else:
+        require_memory(32 * n_rows * (rank + 20), "Finding the principal components")
+        basis = np.random.default_rng(0).normal(size=(n_columns, min(rank + 20, n_columns)))
+        for _ in range(_POWER_STEPS):
+            basis = np.linalg.qr(gram_times(basis))[0]
+        gram = basis.T @ gram_times(basis)
+    values, axes = _leading(gram, rank)
+    if basis is not None:
+        axes = basis @ axes
+    return Components(Z @ axes - offset @ axes, scale[:, None] * axes, mean, values / n_rows)
+
+
+def _leading(gram: np.ndarray, rank: int) -> tuple[np.ndarray, np.ndarray]:
+    size = len(gram)
+    if size == 0:
+        return np.empty(0), gram
+    values, vectors = linalg.eigh(gram, subset_by_index=(max(size - rank, 0), size - 1))
+    kept = np.flatnonzero(values > 1e-12 * values[-1])[::-1]
+    return values[kept], vectors[:, kept]
