@@ -13,7 +13,7 @@ import pytest
 from ngcs import NGClu, NGReg
 from ngcs.cli import main, progress
 from ngcs.cli.arguments import build_parser
-from ngcs.selection import METHODS
+from ngcs.selection.select import METHODS
 from ngcs.selection.thresholds import THRESHOLDS
 
 

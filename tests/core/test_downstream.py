@@ -10,7 +10,7 @@ from sklearn.metrics import confusion_matrix
 from sklearn.pipeline import make_pipeline
 
 from ngcs.networks.generators import sbm
-from ngcs.selection import METHODS, EmptySelectionWarning, select_covariates
+from ngcs.selection.select import METHODS, EmptySelectionWarning, select_covariates
 from ngcs.transfer import components
 from ngcs.transfer.clustering import cluster_subjects
 from ngcs.transfer.regression import fit_response, principal_component_regression

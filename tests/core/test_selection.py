@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from ngcs.selection import METHODS, select_covariates
+from ngcs.selection.select import METHODS, select_covariates
 
 both_methods = pytest.mark.parametrize("method", METHODS)
 

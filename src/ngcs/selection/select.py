@@ -107,7 +107,7 @@ def select_covariates(
     random_state : int, Generator, RandomState or None
         Seeds the permutations.
     without : collection of str
-        Parts of the default method to leave out, for ablations: see `ngcs.selection.calibrated.PARTS`.
+        Parts of the default method to leave out, for ablations: see `calibrated.PARTS`.
 
     Examples
     --------

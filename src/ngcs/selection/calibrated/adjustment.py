@@ -15,7 +15,7 @@ def adjusted_scores(values: np.ndarray, strata: Strata) -> tuple[np.ndarray, np.
 
     They are taken on the values or their logs, whichever is likelier (Box and Cox). Ranks would
     bend effects that are additive on one of these scales, and so leave some behind. The moments
-    are those of `ngcs.selection.calibrated.scores`, with a spread of -1 if the nuisance explains it all.
+    are those of `scores.py`, with a spread of -1 if the nuisance explains it all.
     """
     with np.errstate(all="ignore"):
         size = np.abs(values).max(axis=0)
