@@ -10,7 +10,7 @@ report: "workflow/report/study.rst"
 
 include: "workflow/rules/plan.smk"
 include: "workflow/rules/simulate.smk"
-include: "workflow/rules/summarize.smk"
+include: "workflow/rules/record.smk"
 include: "workflow/rules/present.smk"
 
 

@@ -9,10 +9,10 @@ from ngcs.selection.calibrated import PARTS
 from ngcs.selection.thresholds import THRESHOLDS
 from ngcs.study.config import catalog, constraints
 from ngcs.study.config.components import builtin_defaults
+from ngcs.study.config.parameters import PARAMETERS
 from ngcs.study.config.parse import ConfigError, read_yaml
 from ngcs.study.config.plan import Plan
 from ngcs.study.config.reference import reference_page
-from ngcs.study.config.schema import PARAMETERS
 from ngcs.study.datasets import DATASETS
 from ngcs.study.generators.simulated import NOISE_LAWS
 

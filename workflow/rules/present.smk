@@ -1,8 +1,26 @@
-# Figures, the slides' table and the report.
+# Tables, figures, the slides' table and the report.
 
 
 def published(experiment):
     return plan.study.experiments[experiment].reference or []
+
+
+rule aggregate:
+    input:
+        lambda wildcards: plan.shards(wildcards.experiment),
+    output:
+        table=report(
+            f"{RESULTS}/tables/{{experiment}}.csv",
+            caption="../report/table.rst",
+            category="Tables",
+            labels={"experiment": "{experiment}"},
+        ),
+        differences=f"{RESULTS}/differences/{{experiment}}.csv",
+    params:
+        grid=lambda wildcards: list(plan.designs[wildcards.experiment].grid),
+        code=source_digest("ngcs.study.present.summary:write_summaries"),
+    script:
+        "../scripts/aggregate.py"
 
 
 rule theme:

@@ -1,12 +1,45 @@
 """Checking a figure's settings against its experiment, and filling in those left out."""
 
+from pathlib import Path
 from typing import Any, get_args
 
 from ngcs.study.config.jobs import Design
+from ngcs.study.config.parameters import PARAMETERS
 from ngcs.study.config.parse import ConfigError, unknown
-from ngcs.study.config.schema import PARAMETERS, Experiment, Figure
+from ngcs.study.config.presentation import Figure
+from ngcs.study.config.schema import Experiment, Study
 from ngcs.study.files import parse, sort_key
 from ngcs.study.loading import is_builtin
+
+
+def design_figures(study: Study, designs: dict[str, Design]) -> dict[str, dict[str, Any]]:
+    """Every figure of the study, by file name."""
+    designed: dict[str, dict[str, Any]] = {}
+    for name, design in designs.items():
+        path, experiment = f"experiments.{name}", study.experiments[name]
+        figures = [(f"{path}.figure", name, experiment.figure)]
+        figures += [(f"{path}.more_figures.{k}", k, v) for k, v in experiment.more_figures.items()]
+        for here, key, figure in figures:
+            if key in designed:
+                raise ConfigError(here, f"another figure is called {key}.")
+            designed[key] = design_figure(here, name, figure, experiment, design)
+        if experiment.reference and not Path(experiment.reference).is_file():
+            raise ConfigError(f"{path}.reference", f"there is no file {experiment.reference}.")
+        if experiment.slides_layout and not (
+            len(design.grid) == 1 and {"rmse", "n_selected", "n_true"} <= design.metrics.keys()
+        ):
+            problem = "it needs one swept parameter and the metrics rmse, n_selected and n_true."
+            raise ConfigError(f"{path}.slides_layout", problem)
+    return designed
+
+
+def outputs_of(name: str, study: Study, figures: dict[str, dict[str, Any]]) -> list[str]:
+    """An experiment's tables and figures."""
+    paths = [f"{study.results_dir}/{folder}/{name}.csv" for folder in ("tables", "differences")]
+    if study.experiments[name].slides_layout:
+        paths += [f"{study.results_dir}/tables/{name}.{suffix}" for suffix in ("md", "tex")]
+    own = [key for key, figure in figures.items() if figure["experiment"] == name]
+    return paths + [f"{study.figures_dir}/{key}.{ext}" for key in own for ext in ("png", "pdf")]
 
 
 def design_figure(

@@ -10,7 +10,9 @@ from typing import Any
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
-from ngcs.study.config.schema import PARAMETERS, Experiment, Figure, Study
+from ngcs.study.config.parameters import PARAMETERS
+from ngcs.study.config.presentation import Figure
+from ngcs.study.config.schema import Experiment, Study
 
 # YAML 1.1 reads 1e3 as text.
 _SCIENTIFIC = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d{1,3}")

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ngcs.study.config.catalog import WARM_UPS
-from ngcs.study.config.figures import design_figure
+from ngcs.study.config.figures import design_figures, outputs_of
 from ngcs.study.config.fingerprint import source_digest
 from ngcs.study.config.jobs import design_experiment, job_digest
 from ngcs.study.config.parse import ConfigError, parse_study, read_yaml, unknown
-from ngcs.study.config.schema import MAX_JOBS, Experiment
+from ngcs.study.config.schema import MAX_JOBS
 from ngcs.study.datasets import DatasetUnavailable, dataset_files
 from ngcs.study.files import sort_key
 
@@ -45,9 +45,7 @@ class Plan:
         self.results = study.results_dir = str(Path(study.results_dir or f"results/{name}"))
         self.figures_dir = study.figures_dir = str(Path(study.figures_dir or f"figures/{name}"))
         self.designs = {name: design_experiment(name, study) for name in study.experiments}
-        self.figures: dict[str, dict[str, Any]] = {}
-        for name, experiment in study.experiments.items():
-            self._check_outputs(name, experiment)
+        self.figures = design_figures(study, self.designs)
 
         only = study.only.split(",") if isinstance(study.only, str) else study.only
         for name in only or []:
@@ -106,14 +104,7 @@ class Plan:
 
     def outputs(self, experiments: Iterable[str]) -> list[str]:
         """Their tables and figures."""
-        paths = []
-        for name in experiments:
-            paths += [f"{self.results}/{folder}/{name}.csv" for folder in ("tables", "differences")]
-            if self.study.experiments[name].slides_layout:
-                paths += [f"{self.results}/tables/{name}.{suffix}" for suffix in ("md", "tex")]
-            figures = [key for key, figure in self.figures.items() if figure["experiment"] == name]
-            paths += [f"{self.figures_dir}/{f}.{ext}" for f in figures for ext in ("png", "pdf")]
-        return paths
+        return [path for name in experiments for path in outputs_of(name, self.study, self.figures)]
 
     def memory_mb(self, experiment: str) -> int:
         """Python and its libraries, and six copies of the largest X."""
@@ -133,22 +124,6 @@ class Plan:
         experiment = self.study.experiments[name]
         repetitions = experiment.repetitions or self.study.repetitions
         return range(0, repetitions, experiment.block_size or self.study.block_size)
-
-    def _check_outputs(self, name: str, experiment: Experiment) -> None:
-        path, design = f"experiments.{name}", self.designs[name]
-        figures = [(f"{path}.figure", name, experiment.figure)]
-        figures += [(f"{path}.more_figures.{k}", k, v) for k, v in experiment.more_figures.items()]
-        for here, key, figure in figures:
-            if key in self.figures:
-                raise ConfigError(here, f"another figure is called {key}.")
-            self.figures[key] = design_figure(here, name, figure, experiment, design)
-        if experiment.reference and not Path(experiment.reference).is_file():
-            raise ConfigError(f"{path}.reference", f"there is no file {experiment.reference}.")
-        if experiment.slides_layout and not (
-            len(design.grid) == 1 and {"rmse", "n_selected", "n_true"} <= design.metrics.keys()
-        ):
-            problem = "it needs one swept parameter and the metrics rmse, n_selected and n_true."
-            raise ConfigError(f"{path}.slides_layout", problem)
 
 
 def as_param(value: Any) -> str:

@@ -8,11 +8,13 @@ from pydantic import BaseModel
 from ngcs.study.config import schema
 from ngcs.study.config.catalog import GENERATORS, METHODS, METRICS, TASKS
 from ngcs.study.config.components import REQUIRED, builtin_defaults, description
+from ngcs.study.config.parameters import PARAMETERS
+from ngcs.study.config.presentation import Figure
 
 _SECTIONS: dict[str, type[BaseModel]] = {
     "Top level": schema.Study,
     "`experiments.<name>`": schema.Experiment,
-    "`figure` and `more_figures.<name>`": schema.Figure,
+    "`figure` and `more_figures.<name>`": Figure,
     "`methods.<name>`": schema.Method,
 }
 _SIGNS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
@@ -56,7 +58,7 @@ def reference_page() -> str:
     ]
     parameters = [
         (f"`{name}`", _allowed(kind, field.metadata), f"{field.title}. {field.description}")
-        for name, annotation in schema.PARAMETERS.items()
+        for name, annotation in PARAMETERS.items()
         for kind, field, _ in [get_args(annotation)]
     ]
     parts += [

@@ -2,76 +2,36 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import ConfigDict, Field
+
+from ngcs.study.config.catalog import TASKS
+from ngcs.study.config.fields import Count, Name
+from ngcs.study.config.presentation import ExperimentDisplay, MethodDisplay, StudyDisplay
 
 MAX_CELLS = 50_000
 MAX_JOBS = 20_000
 MAX_ENTRIES = 2_000_000_000
 
-# Names become file names.
-Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,79}$")]
-# 100.0 is a whole number, but neither true nor "100" is.
-_WHOLE = BeforeValidator(lambda v: int(v) if isinstance(v, float) and v.is_integer() else v)
-Count = Annotated[int, Field(ge=1, strict=True), _WHOLE]
-Part = Literal["paper", "extension", "other"]
 
-
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
-
-
-class Method(_Section):
+class Method(MethodDisplay):
     """A named method. Any other key is a parameter, and a list of values sweeps it."""
 
     model_config = ConfigDict(extra="allow")
 
     use: str
     """A built-in method, `file.py:function`, or an estimator such as `sklearn.svm.SVR`."""
-    label: str | None = None
-    """Its name in figures."""
     family: Name | None = None
     """Methods of one family share a job and their work. By default it is a family of its own."""
 
 
-class Figure(_Section):
-    """A figure. Swept parameters that are not on an axis become panels."""
-
-    kind: Literal["lines", "histogram", "phase", "cuts"] = "lines"
-    """`lines` draws points if `x` is not numeric. The others are those of the paper's figures."""
-    x: str | None = None
-    """The horizontal axis; by default the numeric parameter with the most values."""
-    y: str | None = None
-    """The vertical axis of a phase diagram."""
-    rows: str | None = None
-    """A parameter to lay out down the page."""
-    metrics: list[str] | None = None
-    """The metrics to draw; by default all."""
-    methods: list[str] | None = None
-    """The methods to draw; by default all."""
-    where: dict[str, Any] = {}
-    """Keep only these values of these parameters."""
-    log: Literal["", "x", "y", "xy"] = ""
-    """The logarithmic axes."""
-    overlay: str | None = None
-    """A metric of the first method to draw as a dashed line, or as a phase diagram's boundary."""
-    level: dict[str, float | Literal["diagonal"]] = {}
-    """Dotted guides by metric, as in `{fdp: 0.05}`: a height, or `diagonal`."""
-    title: str | None = None
-    """By default the experiment's."""
-    caption: str | None = None
-    """By default the experiment's."""
-    part: Part | None = None
-    """By default the experiment's."""
-
-
-class Experiment(_Section):
+class Experiment(ExperimentDisplay):
     """An experiment: one table and at least one figure."""
 
     methods: Annotated[list[str], Field(min_length=1)]
     """Built-in or named methods, or anything `use` accepts."""
     grid: Annotated[dict[str, Any], Field(min_length=1)]
     """Parameters of the generator, methods and metrics: a value, a list, or named cases."""
-    task: Literal["selection", "clustering", "regression"] = "selection"
+    task: Literal[*TASKS] = "selection"  # type: ignore[valid-type]
     """What the methods must answer."""
     generator: str = "simulated"
     """A built-in generator or `file.py:function`."""
@@ -81,25 +41,9 @@ class Experiment(_Section):
     """By default the study's."""
     block_size: Count | None = None
     """By default the study's."""
-    figure: Figure = Figure()
-    """The figure named after the experiment."""
-    more_figures: dict[Name, Figure] = {}
-    """Further figures, by file name."""
-    title: str | None = None
-    """The heading of its figure and report section. The report is sorted by it."""
-    caption: str = ""
-    """Shown in the reports."""
-    claim: str = ""
-    """What the slides say, shown in the report."""
-    part: Part = "other"
-    """The report's chapter."""
-    slides_layout: bool = False
-    """Also write the figure's methods as the slides' regression table, in Markdown and LaTeX."""
-    reference: str | None = None
-    """A CSV of published numbers to show beside ours, laid out as `config/slides_weibo.csv`."""
 
 
-class Study(_Section):
+class Study(StudyDisplay):
     """The top level."""
 
     experiments: Annotated[dict[Name, Experiment], Field(min_length=1)]
@@ -118,101 +62,3 @@ class Study(_Section):
     """Where figures go; for `my.yaml`, by default `figures/my`."""
     only: list[str] | str | None = None
     """Make just these experiments' tables and figures, as in `--config only=selection`."""
-
-
-def _parameter(kind: Any, label: str, description: str, **limits: Any) -> Any:
-    if kind in (int, float):
-        limits |= {"strict": True} | ({"allow_inf_nan": False} if kind is float else {})
-    return Annotated[kind, Field(title=label, description=description, **limits), _WHOLE]
-
-
-# The built-ins' parameters: type, axis label, meaning, limits. Defaults are in their signatures.
-PARAMETERS = {
-    "model": _parameter(Literal["sbm", "dcsbm", "rdpg"], "Model", "The network model."),
-    "N": _parameter(int, "Subjects with a network, N", "Size of Study 1.", ge=10),
-    "n": _parameter(int, "Subjects without a network, n", "Size of Study 2.", ge=0),
-    "K": _parameter(int, "Hidden dimension, K", "Communities or latent dimensions.", ge=2),
-    "degree": _parameter(float, "Mean degree", "Expected mean degree.", gt=0),
-    "degree_rate": _parameter(float, "Mean degree / log N", "In place of `degree`.", gt=0),
-    "mixing": _parameter(
-        float, "Between / within affinity", "B off its unit diagonal; over 1 disassorts.", ge=0
-    ),
-    "heterogeneity": _parameter(
-        float, "Degree heterogeneity, max θ / min θ", "DCSBM's θ is Pareto(1.5) cut off here.", ge=1
-    ),
-    "concentration": _parameter(
-        float, "Dirichlet concentration", "Of RDPG positions; small is nearly one-hot.", ge=0.001
-    ),
-    "rewired": _parameter(float, "Share of edges rewired", "Moved to random pairs.", ge=0, le=1),
-    "p": _parameter(int, "Covariates, p", "Number of columns.", ge=2),
-    "s": _parameter(int, "Influential covariates, s", "Size of S.", ge=0),
-    "beta": _parameter(float, "Sparsity, β", "In place of `s`: s = p^(1 − β).", gt=0, lt=1),
-    "signal": _parameter(float, "Signal strength, ‖M‖", "Length of each influential M_j.", ge=0),
-    "signal_rate": _parameter(
-        float, "Signal, ‖M‖² N / log p", "In place of `signal`: ‖M_j‖² over log p / N.", ge=0
-    ),
-    "centred": _parameter(bool, "Centred", "Each M_j sums to 0, so every column has mean 0."),
-    "noise": _parameter(
-        Literal["gaussian", "t3", "lognormal", "poisson", "binary"],
-        "Noise",
-        "Scaled to mean 0 and variance 1; `binary` is 0.2% dense.",
-    ),
-    "correlation": _parameter(
-        float, "Column correlation", "Of the noise, within blocks of ten columns.", ge=0, lt=1
-    ),
-    "confounding": _parameter(
-        float,
-        "Shift in log depth between communities",
-        "From the middle to an end one.",
-        ge=0,
-        le=5,
-    ),
-    "n2": _parameter(int, "Subjects in Study 2", "Users drawn from outside Study 1.", ge=0),
-    "topic": _parameter(int, "Topic", "Taken out of X to be the response.", ge=1, le=10),
-    "dataset": _parameter(
-        Literal["sinanet", "cora", "chameleon", "facebook_pages", "olfactory_bulb"],
-        "Data set",
-        "Downloaded, or read from `NGCS_DATA_DIR`.",
-    ),
-    "network": _parameter(str, "Network", "Path of the network file."),
-    "covariates": _parameter(str, "Covariates", "Path of the covariate table."),
-    "options": _parameter(
-        str, "Reading options", "Options of `ngcs select` for reading, as in `--missing impute`."
-    ),
-    "columns": _parameter(
-        int, "Real columns", "Columns drawn per replicate; by default all.", ge=1
-    ),
-    "decoys": _parameter(
-        int, "Decoys per column", "Shuffled copies of each column.", ge=0, le=1000
-    ),
-    "unlinked": _parameter(float, "Share unlinked", "Nodes that form Study 2.", ge=0, le=0.9),
-    "K_hat": _parameter(
-        int, "Eigenvectors used, K̂", "K̂ of the paper's method; by default K.", ge=1
-    ),
-    "matrix": _parameter(Literal["adjacency", "laplacian"], "Matrix", "Whose eigenvectors."),
-    "threshold": _parameter(Literal["hc+", "hc", "hc2008", "bh"], "Threshold", "The cut-off rule."),
-    "standardize": _parameter(bool, "Standardised", "By default, real columns only."),
-    "fdr": _parameter(float, "Target false discovery rate", "Of Benjamini-Hochberg.", gt=0, lt=1),
-    "n_components": _parameter(int, "Eigenvectors used", "By default the network decides.", ge=1),
-    "adjust": _parameter(bool, "Adjusted", "Adjust for the generator's nuisance columns."),
-    "without": _parameter(
-        Literal[
-            "embedding",
-            "sharpening",
-            "degree",
-            "one_hop",
-            "two_hop",
-            "one_hop two_hop",
-            "learned_weights",
-        ],
-        "Part left out",
-        "For ablations. `one_hop` also leaves the local test, and `two_hop` removes that test.",
-    ),
-    "permutations": _parameter(int, "Permutations", "The most that one column gets.", ge=19),
-    "penalty": _parameter(Literal["lasso", "mcp", "scad"], "Penalty", "The penalty."),
-    "early_stop": _parameter(bool, "Early stop", "End the path once past its best error."),
-    "kept": _parameter(int, "Columns kept", "Length of the ranking's top.", ge=0),
-    "power_at": _parameter(float, "Level", "The p-value that counts as a detection.", gt=0, lt=1),
-    "alpha": _parameter(float, "Nominal level, α", "The level checked.", gt=0, le=1),
-    "bin": _parameter(float, "p-value", "Left edge of a bin 0.05 wide.", ge=0, le=0.95),
-}
