@@ -26,7 +26,7 @@ from ngcs.selection import Selection
 __all__ = ["plot_covariate", "plot_pvalues", "plot_qq", "plot_spectrum", "plot_threshold"]
 
 KEPT, OTHER, GUIDE = "#0072B2", "#999999", "#D55E00"
-_MOST_POINTS = 5000
+_MOST_POINTS, _MOST_NODES = 5000, 20_000
 
 
 def _selection(result: Any) -> Selection:
@@ -133,12 +133,14 @@ def plot_threshold(result: Any, ax: Axes | None = None) -> Axes:
     return _legend(ax)
 
 
-def plot_covariate(result: Any, X: Any, column: int | str, ax: Axes | None = None) -> Axes:
-    """Draw one column of X on the two directions of the embedding that explain it best.
+def plot_covariate(
+    result: Any, X: Any, column: int | str, ax: Axes | None = None, *, coordinates: Any = None
+) -> Axes:
+    """Draw one column of X on the nodes' coordinates or, without any, on the embedding.
 
-    The axes are on an inverse hyperbolic sine scale, and colours run from the column's 2nd to
-    its 98th percentile. With one direction, the column is the vertical axis. Above 5,000 nodes,
-    a fixed random sample is drawn.
+    Of the embedding, the two directions that explain the column best are drawn, on an inverse
+    hyperbolic sine scale; with one direction, the column is the vertical axis. Colours run from
+    the column's 2nd to its 98th percentile. Above 20,000 nodes, a fixed random sample is drawn.
 
     Parameters
     ----------
@@ -148,33 +150,54 @@ def plot_covariate(result: Any, X: Any, column: int | str, ax: Axes | None = Non
     column : int or str
         Position or name.
     ax : Axes, optional
+    coordinates : array of shape (n_nodes, 2 or more), optional
+        In the order of X's rows. By default those that the network was built from, if any.
     """
     selection, table = _selection(result), as_table(X)
     if isinstance(column, str):
         [column] = find_columns([column], table.labels, "X")
     values = dense_columns(table.take_columns(np.array([column])).values, [0])[:, 0]
-    # Hubs lie far out along eigenvectors, and would squeeze all other nodes into a dot.
-    typical = np.mean(np.abs(selection.embedding), axis=0)
-    embedding = np.arcsinh(selection.embedding / typical)
-    best = np.sort(np.argsort(-np.abs((values - values.mean()) @ embedding))[:2])
-    nodes = np.random.default_rng(0).permutation(len(values))
-    low, high = np.percentile(values, [2, 98])
+    if coordinates is None:
+        coordinates = getattr(result, "coordinates_", None)
+    nodes = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(values)))
+    if not len(nodes):
+        raise ValueError(f"Column {table.labels[column]} has no values to draw.")
+    low, middle, high = np.percentile(values[nodes], [2, 50, 98])
     # Where most cells are alike, the few others are all drawn, and on top.
-    is_rare = (values[nodes] != low) & (low == np.median(values))
-    nodes = np.concatenate([nodes[~is_rare][:_MOST_POINTS], nodes[is_rare][:_MOST_POINTS]])
+    is_rare = (values[nodes] != low) & (low == middle)
+    nodes = np.concatenate([nodes[~is_rare][:_MOST_NODES], nodes[is_rare][:_MOST_NODES]])
     if low == high:
-        low, high = values.min(), values.max()
-    axes = [(f"Embedding direction {k + 1}", embedding[:, k]) for k in best]
-    axes.append(("Value", values))
-    ax = _axes(ax, axes[0][0], axes[1][0])
+        low, high = np.nanmin(values), np.nanmax(values)
+    axes = _on_embedding(selection, values) if coordinates is None else _on_map(coordinates, values)
+    (x_label, x), (y_label, y) = [*axes, ("Value", values)][:2]
+    ax = _axes(ax, x_label, y_label)
     points = ax.scatter(
-        axes[0][1][nodes], axes[1][1][nodes], c=values[nodes], vmin=low, vmax=high,
-        s=np.clip(8000 / len(nodes), 4, 25), linewidths=0, cmap="viridis",
+        x[nodes], y[nodes], c=values[nodes], vmin=low, vmax=high,
+        s=np.clip(16_000 / len(nodes), 2, 40), linewidths=0, cmap="viridis",
     )  # fmt: skip
     ax.figure.colorbar(points, ax=ax, label="Value")
-    ax.set_xticks([])
-    if len(best) == 2:
-        ax.set_yticks([])
+    if coordinates is None:
+        ax.set_xticks([])
+        if len(axes) == 2:
+            ax.set_yticks([])
+    elif len(axes) == 2:
+        ax.set_aspect("equal", adjustable="datalim")
     title = f"{table.labels[column][:30]} (effect {selection.effects[column]:.3f})"
     ax.set_title(title, parse_math=False, fontsize="medium")
     return ax
+
+
+def _on_map(coordinates: Any, values: np.ndarray) -> list[tuple[str, np.ndarray]]:
+    coordinates = np.asarray(coordinates, dtype=np.float64)
+    if len(coordinates) != len(values):
+        raise ValueError(f"coordinates has {len(coordinates)} rows, but X has {len(values)}.")
+    return list(zip("xy", coordinates.reshape(len(values), -1).T, strict=False))
+
+
+def _on_embedding(selection: Selection, values: np.ndarray) -> list[tuple[str, np.ndarray]]:
+    # Hubs lie far out along eigenvectors, and would squeeze all other nodes into a dot.
+    embedding = np.arcsinh(selection.embedding / np.mean(np.abs(selection.embedding), axis=0))
+    fit = np.abs(np.nan_to_num(values - np.nanmean(values)) @ embedding)
+    return [
+        (f"Embedding direction {k + 1}", embedding[:, k]) for k in np.sort(np.argsort(-fit)[:2])
+    ]

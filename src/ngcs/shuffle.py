@@ -42,11 +42,19 @@ def shuffle_check(
     cells_per_column = n_rows if isinstance(X, np.ndarray) else max(X.nnz // n_columns, 1)
     n_decoys = min(n_decoys, max(_MOST_CELLS // cells_per_column, 50))
     columns = np.sort(np.resize(rng.permutation(n_columns), n_decoys))
-    if isinstance(X, np.ndarray):
-        decoys = np.asfortranarray(X[:, columns])
-        rng.permuted(decoys, axis=0, out=decoys)
-    else:
-        kept = sparse.csc_array(X[:, columns])
-        rows = [rng.choice(n_rows, count, replace=False) for count in np.diff(kept.indptr)]
-        decoys = sparse.csc_array((kept.data, np.concatenate(rows), kept.indptr), kept.shape)
+    if settings.get("categorical") is not None:
+        settings["categorical"] = np.asarray(settings["categorical"])[columns]
+    decoys = shuffled_columns(X[:, columns], rng)
     return select_covariates(decoys, network, random_state=random_state, **settings)
+
+
+def shuffled_columns(X: Any, rng: np.random.Generator) -> Any:
+    """A copy of X with each column's rows in an order of its own. Sparse stays sparse."""
+    if not sparse.issparse(X):
+        decoys = np.array(X, order="F")
+        return rng.permuted(decoys, axis=0, out=decoys)
+    X = sparse.csc_array(X, copy=True)
+    rows = [rng.choice(X.shape[0], count, replace=False) for count in np.diff(X.indptr)]
+    decoys = sparse.csc_array((X.data, np.concatenate(rows), X.indptr), X.shape)
+    decoys.sort_indices()
+    return decoys

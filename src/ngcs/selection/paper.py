@@ -3,10 +3,51 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from ngcs._compute.arrays import as_covariates
+from ngcs.networks.adjacency import normalized
+from ngcs.networks.spectrum import leading_eigenpairs, leading_left_singular_pairs
+from ngcs.selection.outcome import ColumnTests, Selection
 from ngcs.selection.projection import project
+
+
+def paper_spectrum(
+    adjacency: sparse.csr_array,
+    n_components: int,
+    matrix: str = "adjacency",
+    directed: bool = False,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The leading eigenvalues and vectors. The first k of them serve any smaller K̂."""
+    decompose = leading_left_singular_pairs if directed else leading_eigenpairs
+    return decompose(normalized(adjacency) if matrix == "laplacian" else adjacency, n_components)
+
+
+def paper_selection(
+    X: Any,
+    eigenvalues: np.ndarray,
+    basis: np.ndarray,
+    *,
+    threshold: str = "hc+",
+    fdr: float = 0.05,
+    standardize: bool = True,
+) -> Selection:
+    """The paper's method on the output of `paper_spectrum`, or on any orthonormal `basis`."""
+    scores, effects = projection_scores(X, basis, standardize=standardize)
+    notes = np.where(np.isnan(scores), "constant column", "")
+    tests = ColumnTests(
+        chi2_log_sf(scores, basis.shape[1]), effects, np.full(len(notes), ""), notes
+    )
+    return Selection.of(
+        tests,
+        threshold,
+        fdr,
+        method="paper",
+        scores=scores,
+        eigenvalues=eigenvalues,
+        embedding=basis,
+        standardized=standardize,
+    )
 
 
 def chi2_log_sf(statistic: np.ndarray, df: float) -> np.ndarray:

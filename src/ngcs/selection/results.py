@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ngcs.selection.select import Selection
+from ngcs.selection.outcome import Selection
 
 
 def results_table(
@@ -28,6 +28,7 @@ def results_table(
             "q_value": np.exp(selection.log_qvalues),
             "log10_q": selection.log_qvalues / np.log(10),
             "effect": selection.effects,
+            "pattern": pl.Series(selection.pattern.tolist(), dtype=pl.String),
             "score": selection.scores,
             **extra,
             "note": pl.Series(selection.notes.tolist(), dtype=pl.String),

@@ -1,21 +1,21 @@
 """Select the covariates that relate to a network."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ngcs._compute.arrays import Matrix, as_covariates
 from ngcs._compute.threads import own_threads
-from ngcs.networks.adjacency import as_adjacency, normalized
-from ngcs.networks.spectrum import leading_eigenpairs, leading_left_singular_pairs
-from ngcs.selection import paper
-from ngcs.selection.calibrated import PARTS, ColumnTests, calibrated_tests
+from ngcs.networks.adjacency import as_adjacency
+from ngcs.networks.weights import tame_weights
+from ngcs.selection.calibrated import PARTS, calibrated_tests
 from ngcs.selection.calibrated.embedding import network_spectrum
-from ngcs.selection.thresholds import apply_threshold, check_threshold, log_qvalues
+from ngcs.selection.depth import as_depth
+from ngcs.selection.outcome import Selection
+from ngcs.selection.paper import paper_selection, paper_spectrum
+from ngcs.selection.thresholds import check_threshold
 
 METHODS = ("calibrated", "paper")
 MATRICES = ("adjacency", "laplacian")
@@ -23,47 +23,6 @@ MATRICES = ("adjacency", "laplacian")
 
 class EmptySelectionWarning(UserWarning):
     """No covariate was selected, so clustering or prediction had none to use."""
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The outcome for each column, and what was read off the network.
-
-    A column that could not be tested has NaN throughout, and the reason in `notes`.
-
-    Attributes
-    ----------
-    method : str
-    support : ndarray of bool
-        Which columns were kept.
-    scores : ndarray
-        t_j for the paper's method, -log10 p for the default.
-    log_pvalues, log_qvalues : ndarray
-        Natural logarithms; the q-values are Benjamini-Hochberg's.
-    effects : ndarray
-        The share of the column's variance that the network accounts for, from 0 to 1.
-    notes : ndarray of str
-    n_components : int
-        K̂.
-    eigenvalues : ndarray
-        Those computed, by magnitude.
-    embedding : ndarray of shape (N, K̂)
-        The leading eigenvectors.
-    standardized : bool
-        Whether columns were standardised; NG-Clu and NG-Reg do likewise.
-    """
-
-    method: str
-    support: np.ndarray
-    scores: np.ndarray
-    log_pvalues: np.ndarray
-    log_qvalues: np.ndarray
-    effects: np.ndarray
-    notes: np.ndarray
-    n_components: int
-    eigenvalues: np.ndarray
-    embedding: np.ndarray
-    standardized: bool = True
 
 
 @own_threads()
@@ -76,6 +35,8 @@ def select_covariates(
     threshold: str | None = None,
     fdr: float = 0.05,
     nuisance: Any = None,
+    categorical: Any = None,
+    totals: Any = "auto",
     matrix: str = "adjacency",
     directed: bool = False,
     standardize: bool = True,
@@ -87,6 +48,7 @@ def select_covariates(
     Parameters
     ----------
     X : array or sparse array of shape (N, p)
+        NaN marks a missing cell. A column is tested on the rows that have it.
     network : array or sparse array of shape (N, N)
         Non-negative edge weights, with nodes in the order of `X`'s rows.
     method : {"calibrated", "paper"}
@@ -96,8 +58,13 @@ def select_covariates(
         By default ``"bh"``, or ``"hc+"`` for the paper's method.
     fdr : float
         The false discovery rate of ``"bh"``.
-    nuisance : array of shape (N,) or (N, q), optional
-        Numbers to adjust for, with categories as indicator columns. Not for the paper's method.
+    nuisance : array of shape (N,) or (N, q), or Nuisance, optional
+        Numbers to adjust for, or numbers and category codes. Not for the paper's method.
+    categorical : array of bool of shape (p,), optional
+        Which columns hold category codes 0, 1, ... Each gets one p-value.
+    totals : "auto", array of shape (N,) or None
+        Row totals, such as sequencing depth, that scale the columns. By default they are allowed
+        for if the table is counts with depth, or their logarithms. Not for the paper's method.
     matrix : {"adjacency", "laplacian"}
         Whose eigenvectors the paper's method uses.
     directed : bool
@@ -138,34 +105,37 @@ def select_covariates(
     X = as_covariates(X)
     adjacency = as_adjacency(network, symmetrize=not directed)
     _check_sizes(X, adjacency.shape[0], n_components)
+    categorical = _as_mask(categorical, X.shape[1])
 
     if method == "paper":
-        eigenvalues, embedding = _paper_spectrum(adjacency, n_components, matrix, directed)
-        scores, effects = paper.projection_scores(X, embedding, standardize=standardize)
-        notes = np.where(np.isnan(scores), "constant column", "")
-        tests = ColumnTests(paper.chi2_log_sf(scores, embedding.shape[1]), effects, notes)
-    else:
-        adjacency.data /= adjacency.data.max()  # so that squared weights stay in range
-        spectrum = network_spectrum(adjacency, n_components)
-        eigenvalues, embedding = spectrum.values, spectrum.vectors
-        seed = int(np.random.default_rng(random_state).integers(2**63))
-        tests = calibrated_tests(
-            X, adjacency, spectrum, nuisance=nuisance, seed=seed, without=without
+        if n_components is None:
+            n_components = network_spectrum(as_adjacency(adjacency)).vectors.shape[1]
+        eigenvalues, basis = paper_spectrum(adjacency, n_components, matrix, directed)
+        return paper_selection(
+            X, eigenvalues, basis, threshold=threshold, fdr=fdr, standardize=standardize
         )
-        scores = np.abs(tests.log_pvalues) / np.log(10)
-    return Selection(
+    adjacency = tame_weights(adjacency)
+    spectrum = network_spectrum(adjacency, n_components)
+    depth = as_depth(totals, X, categorical)
+    seed = int(np.random.default_rng(random_state).integers(2**63))
+    tests = calibrated_tests(X, adjacency, spectrum, nuisance=nuisance, seed=seed, without=without)
+    return Selection.of(
+        tests,
+        threshold,
+        fdr,
         method=method,
-        support=apply_threshold(tests.log_pvalues, threshold, fdr),
-        scores=scores,
-        log_pvalues=tests.log_pvalues,
-        log_qvalues=log_qvalues(tests.log_pvalues),
-        effects=tests.effects,
-        notes=tests.notes,
-        n_components=embedding.shape[1],
-        eigenvalues=eigenvalues,
-        embedding=embedding,
-        standardized=standardize,
+        scores=np.abs(tests.log_pvalues) / np.log(10),
+        eigenvalues=spectrum.values,
+        embedding=spectrum.vectors,
+        depth=depth,
     )
+
+
+def _as_mask(categorical: Any, n_columns: int) -> np.ndarray:
+    mask = np.zeros(n_columns, dtype=bool) if categorical is None else np.asarray(categorical)
+    if mask.dtype != bool or mask.shape != (n_columns,):
+        raise ValueError(f"categorical must be {n_columns} booleans, one for each column of X.")
+    return mask
 
 
 def _check_sizes(X: Matrix, n_nodes: int, n_components: Any) -> None:
@@ -179,12 +149,3 @@ def _check_sizes(X: Matrix, n_nodes: int, n_components: Any) -> None:
             f"n_components must be a whole number of at least 1 and below the number of nodes "
             f"({n_nodes}), not {n_components!r}."
         )
-
-
-def _paper_spectrum(
-    adjacency: sparse.csr_array, n_components: int | None, matrix: str, directed: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    if n_components is None:
-        n_components = network_spectrum(as_adjacency(adjacency)).vectors.shape[1]
-    decompose = leading_left_singular_pairs if directed else leading_eigenpairs
-    return decompose(normalized(adjacency) if matrix == "laplacian" else adjacency, n_components)

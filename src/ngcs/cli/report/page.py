@@ -29,6 +29,7 @@ def render_report(
     selection: Selection,
     settings: dict[str, Any],
     facts: list[tuple[str, str]],
+    coordinates: np.ndarray | None = None,
 ) -> str:
     """The page for a selection that ``settings`` gave on this table and network."""
     results = results_table(
@@ -36,7 +37,7 @@ def render_report(
     )
     tested = results.drop_nulls("log10_p")
     drawn = [
-        (row, _picture(_plot_untitled, selection, table.values, row["column"]))
+        (row, _picture(_plot_untitled, selection, table.values, row["column"], coordinates))
         for row in tested.filter("selected").head(N_DRAWN).iter_rows(named=True)
     ]
     with warnings.catch_warnings(action="ignore"):  # the real run has already given them
@@ -52,6 +53,7 @@ def render_report(
         n_kept=int(selection.support.sum()),
         listed=tested.head(N_LISTED).to_dicts(),
         drawn=drawn,
+        canvas="embedding" if coordinates is None else "map",
         spectrum=_picture(plots.plot_spectrum, selection),
         histogram=_picture(plots.plot_pvalues, selection),
         qq=_picture(plots.plot_qq, selection),
@@ -60,9 +62,9 @@ def render_report(
     )
 
 
-def _plot_untitled(selection: Selection, X: Any, column: int, ax: Any) -> None:
+def _plot_untitled(selection: Selection, X: Any, column: int, coordinates: Any, ax: Any) -> None:
     """The caption carries the name: the browser has fonts for every script."""
-    plots.plot_covariate(selection, X, column, ax).set_title("")
+    plots.plot_covariate(selection, X, column, ax, coordinates=coordinates).set_title("")
 
 
 def _picture(plot: Callable[..., Any], *arguments: Any) -> str:

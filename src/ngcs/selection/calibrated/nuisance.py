@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ngcs._compute.arrays import as_covariates, dense_columns, require_finite
+from ngcs._compute.arrays import Nuisance, as_covariates, dense_columns, require_finite
 from ngcs._compute.memory import require_memory
 
 # The trend may bend at these quantiles. Strata are widest in the tails, so most lie there.
@@ -79,6 +79,9 @@ class Strata:
 
 def _checked(nuisance: Any, n_rows: int) -> np.ndarray:
     """The nuisance columns that vary."""
+    if isinstance(nuisance, Nuisance):
+        levels = [codes[:, None] == np.unique(codes) for codes in nuisance.categories.T]
+        nuisance = np.hstack([nuisance.numbers, *levels])
     if np.ndim(nuisance) == 1:
         nuisance = np.reshape(nuisance, (-1, 1))
     nuisance = as_covariates(nuisance, "nuisance")

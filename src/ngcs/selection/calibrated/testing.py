@@ -1,7 +1,7 @@
 """Run the three tests on every column, shuffle until the decisions are settled, and combine."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse, special
@@ -16,6 +16,7 @@ from ngcs.selection.calibrated.kernels import LANES
 from ngcs.selection.calibrated.nuisance import Strata
 from ngcs.selection.calibrated.null import Group, draw_batch, group_columns, tail_probability
 from ngcs.selection.calibrated.statistics import TESTS, Statistics
+from ngcs.selection.outcome import ColumnTests
 
 # What an ablation may leave out.
 PARTS = ("embedding", "sharpening", "degree", "one_hop", "two_hop", "learned_weights")
@@ -26,14 +27,6 @@ _ENOUGH_EXCEEDANCES = 16
 # Edge visits a group may spend on extra draws: a fraction of a second. Very sparse columns and
 # small networks, whose tails cannot be extrapolated, are cheap to shuffle and get all they need.
 _WORK_PER_GROUP = 1e8
-
-
-class ColumnTests(NamedTuple):
-    """One value for each column; NaN, with the reason in `notes`, if it was not tested."""
-
-    log_pvalues: np.ndarray
-    effects: np.ndarray
-    notes: np.ndarray
 
 
 def calibrated_tests(
@@ -66,6 +59,9 @@ def calibrated_tests(
     return ColumnTests(
         combining.combine(log_pvalues, weights, groups),
         np.where(observed.spread > 0, np.clip(observed.statistics[-1], 0, 1), np.nan),
+        np.where(
+            observed.spread > 0, np.where(observed.statistics[1] < 0, "disagree", "agree"), ""
+        ),
         np.select(
             [observed.spread == 0, observed.spread < 0],
             ["constant column", "explained by the nuisance covariates"],
