@@ -8,26 +8,19 @@ from ngcs.study.config.fingerprint import files_named
 from ngcs.study.config.grid import Variant
 from ngcs.study.config.parse import ConfigError
 from ngcs.study.config.schema import MAX_ENTRIES
+from ngcs.study.datasets import DATASETS
 from ngcs.study.files import agree
 
 _ALTERNATIVES = {"beta": "s", "signal_rate": "signal", "degree_rate": "degree"}
 _MODELS_USING = {"heterogeneity": {"dcsbm"}, "mixing": {"sbm", "dcsbm"}, "concentration": {"rdpg"}}
-_WEIBO_USERS, _WEIBO_TOPICS = 3490, 10
-# Nodes and columns.
-DATASET_SHAPES = {
-    "sinanet": (3490, 10),
-    "cora": (2708, 1433),
-    "chameleon": (2277, 3132),
-    "facebook_pages": (22470, 4714),
-    "olfactory_bulb": (262, 15928),
-}
+_WEIBO_USERS, _WEIBO_TOPICS = DATASETS["sinanet"].shape
 
 
 def shape(generator: Component, scenario: Variant) -> tuple[int, int, int]:
     """N, n and p, as far as the parameters tell; zero where they do not."""
     values = generator.defaults | scenario.values
     if generator.name == "dataset":
-        nodes, p = DATASET_SHAPES[values["dataset"]]
+        nodes, p = DATASETS[values["dataset"]].shape
         n = round(values["unlinked"] * nodes)
         return nodes - n, n, min(p, values["columns"] or p) * (1 + values["decoys"])
     sizes = (values.get("N"), values.get("n", values.get("n2")), values.get("p"))

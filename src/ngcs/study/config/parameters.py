@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ngcs.study.config.fields import WHOLE
+from ngcs.study.datasets import DATASETS
 
 
 def _parameter(kind: Any, label: str, description: str, **limits: Any) -> Any:
@@ -57,7 +58,7 @@ PARAMETERS = {
     "n2": _parameter(int, "Subjects in Study 2", "Users drawn from outside Study 1.", ge=0),
     "topic": _parameter(int, "Topic", "Taken out of X to be the response.", ge=1, le=10),
     "dataset": _parameter(
-        Literal["sinanet", "cora", "chameleon", "facebook_pages", "olfactory_bulb"],
+        Literal[*DATASETS],
         "Data set",
         "Downloaded, or read from `NGCS_DATA_DIR`.",
     ),
