@@ -2,9 +2,27 @@ import os
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from ngcs.study.datasets import DatasetUnavailable, load_dataset
+
+SEED = int(os.environ.get("NGCS_TEST_SEED", 20270102))
+
+
+def pytest_report_header():
+    return f"NGCS_TEST_SEED={SEED}"
+
+
+@pytest.fixture(scope="session")
+def seed():
+    """Every test must pass on any seed: set NGCS_TEST_SEED to try another."""
+    return SEED
+
+
+@pytest.fixture
+def rng(seed):
+    return np.random.default_rng(seed)
 
 
 @pytest.fixture(scope="session")

@@ -7,11 +7,6 @@ from ngcs.networks.generators import ClippedProbabilityWarning, dcsbm, rdpg
 
 
 @pytest.fixture
-def rng():
-    return np.random.default_rng(20270102)
-
-
-@pytest.fixture
 def draw_network(rng):
     """Draw a network of a named kind, with the subjects' hidden positions."""
 

@@ -1,13 +1,76 @@
 """Refuse work that cannot fit in memory before it starts."""
 
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
 import psutil
+
+_MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# By controller (none in version 2): the limit's file, the usage's file, the keys of the page cache.
+_CGROUP_FILES = {
+    "": ("memory.max", "memory.current", ("active_file", "inactive_file")),
+    "memory": (
+        "memory.limit_in_bytes",
+        "memory.usage_in_bytes",
+        ("total_active_file", "total_inactive_file"),
+    ),
+}
+
+
+class NotEnoughMemory(ValueError, MemoryError):
+    """The work is too large for the memory that is free now; elsewhere or later it may fit."""
 
 
 def require_memory(n_bytes: float, what: str) -> None:
-    """Raise ``ValueError``, with the size needed, if `what` takes more memory than is free."""
-    available = psutil.virtual_memory().available
+    """Raise `NotEnoughMemory`, with the size needed, if `what` takes more memory than is free."""
+    available = available_memory()
     if n_bytes > available:
-        raise ValueError(
-            f"{what} needs about {n_bytes / 1e9:,.1f} GB of memory, "
-            f"but only {available / 1e9:,.1f} GB is available."
+        raise NotEnoughMemory(
+            f"{what} needs about {_size(n_bytes)} of memory, "
+            f"but only {_size(available)} is available."
         )
+
+
+def available_memory() -> int:
+    """The bytes this process may still take: on the machine, in its container and its Slurm job."""
+    return max(0, min(psutil.virtual_memory().available, *_cgroup_room(), _slurm_room()))
+
+
+def _cgroup_room() -> Iterator[int]:
+    """What each control group above this process has left. The kernel gives up its page cache."""
+    for folder, (limit_file, usage_file, cache_keys) in _cgroups():
+        with suppress(OSError, ValueError):  # no such controller, or the limit is "max"
+            limit, usage = (int((folder / name).read_text()) for name in (limit_file, usage_file))
+            cached = 0
+            with suppress(OSError):
+                counts = map(str.split, (folder / "memory.stat").read_text().splitlines())
+                cached = sum(int(count) for key, count in counts if key in cache_keys)
+            yield limit - usage + cached
+
+
+def _cgroups() -> Iterator[tuple[Path, tuple]]:
+    with suppress(OSError):  # not Linux
+        for line in _MEMBERSHIP.read_text().splitlines():
+            _, controller, path = line.split(":", 2)
+            if controller in _CGROUP_FILES:
+                group = Path(path.lstrip("/"))
+                for level in (group, *group.parents):
+                    yield _CGROUPS / controller / level, _CGROUP_FILES[controller]
+
+
+def _slurm_room() -> int:
+    """Clusters without control groups enforce a job's memory by watching it."""
+
+    def setting(name: str) -> int:
+        value = os.environ.get(f"SLURM_{name}", "")
+        return int(value) if value.isdecimal() else 0
+
+    cpus = setting("CPUS_ON_NODE") or setting("CPUS_PER_TASK") or 1
+    megabytes = setting("MEM_PER_NODE") or setting("MEM_PER_CPU") * cpus
+    return megabytes * 2**20 - psutil.Process().memory_info().rss if megabytes else 2**63
+
+
+def _size(n_bytes: float) -> str:
+    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e6:.0f} MB"

@@ -1,27 +1,61 @@
-"""Vector instructions for the kernels: chiefly one sparse row times a dense block, in registers.
+"""Vector instructions for the kernels, and the aligned arrays that they work on.
 
-Numba's own vectoriser keeps the running sum in memory, which is several times slower, and this
-product is the inner loop of both the eigensolver and the permutation null.
+Numba's own vectoriser keeps running sums in memory, and on short vectors spends most of its time
+on overlap checks and leftover entries. LLVM maps the vectors used here to whatever registers the
+processor has. Each instruction is written twice: in plain NumPy, which says what it does and runs
+when the compiler is off, and as the code that the compiler emits for it.
 """
 
+from collections.abc import Callable
+from itertools import product
+from math import prod
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
+
+from ngcs._compute.memory import require_memory
+
+_LINE = 64  # bytes
+_FLAGS = ("reassoc", "contract")
 
 
-@intrinsic(prefer_literal=True)
-def weighted_row_sum(
+def aligned_zeros(n_rows: int, n_columns: int, dtype: DTypeLike) -> np.ndarray:
+    """A zero block that starts on a cache line, so no vector load straddles two."""
+    n_bytes = n_rows * n_columns * np.dtype(dtype).itemsize
+    raw = np.zeros(n_bytes + _LINE, np.uint8)
+    start = -raw.ctypes.data % _LINE
+    return raw[start : start + n_bytes].view(dtype).reshape(n_rows, n_columns)
+
+
+def padded_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray:
+    """Zeros whose last axis is lengthened so that each row starts and ends on a cache line."""
+    itemsize, n_rows = np.dtype(dtype).itemsize, prod(shape[:-1])
+    length = shape[-1] + -shape[-1] % (_LINE // itemsize)
+    if (n_bytes := n_rows * length * itemsize) > 2**26:  # small blocks are not worth the query
+        require_memory(n_bytes, "This fit")
+    return aligned_zeros(n_rows, length, dtype).reshape(*shape[:-1], length)
+
+
+def padded_copy(array: NDArray, shape: tuple[int, ...], dtype: DTypeLike | None = None) -> NDArray:
+    """Copy `array` into the leading corner of padded zeros."""
+    copy = padded_zeros(shape, dtype or array.dtype)
+    copy[tuple(map(slice, array.shape))] = array
+    return copy
+
+
+def _compiled_as(emit: Callable) -> Callable[[Callable], Any]:
+    """Replace the plain function by the instructions of `emit`, unless the compiler is off."""
+    return lambda plain: plain if config.DISABLE_JIT else intrinsic(prefer_literal=True)(emit)
+
+
+def _emit_weighted_row_sum(
     typing_context: Any, indices: Any, weights: Any, block: Any, first: Any, width: Any, out: Any
 ) -> Any:
-    """Set ``out[:width] = weights @ block[indices, first:first + width]``.
-
-    `width` is a compile-time constant, all arrays are C-contiguous, and no bounds are checked.
-    """
     if not isinstance(width, types.IntegerLiteral) or not weights.dtype == block.dtype == out.dtype:
         return None
     lanes = width.literal_value
@@ -52,10 +86,18 @@ def weighted_row_sum(
     return types.void(indices, weights, block, first, width, out), generate
 
 
-@intrinsic
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Start loading ``array[index]`` into the cache. An index out of bounds is harmless."""
+@_compiled_as(_emit_weighted_row_sum)
+def weighted_row_sum(
+    indices: NDArray, weights: NDArray, block: NDArray, first: int, width: int, out: NDArray
+) -> None:
+    """One sparse row times a dense block, summed in registers.
 
+    `width` is a compile-time constant, all arrays are C-contiguous, and no bounds are checked.
+    """
+    out[:width] = weights @ block[indices, first : first + width]
+
+
+def _emit_prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
         address = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
@@ -68,9 +110,75 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), generate
 
 
-def aligned_zeros(n_rows: int, n_columns: int, dtype: DTypeLike) -> np.ndarray:
-    """A zero block that starts on a cache line, so no vector load straddles two."""
-    n_bytes = n_rows * n_columns * np.dtype(dtype).itemsize
-    raw = np.zeros(n_bytes + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return raw[start : start + n_bytes].view(dtype).reshape(n_rows, n_columns)
+@_compiled_as(_emit_prefetch)
+def prefetch(array: NDArray, index: int) -> None:
+    """Start loading ``array[index]`` into the cache. An index out of bounds is harmless."""
+
+
+def _lines(context: Any, builder: Any, kind: Any, arrays: Any) -> tuple[Any, Any, list]:
+    """The vector type, how many vectors cover the last array, and a pointer into each array."""
+    lanes = 8 * _LINE // kind.dtype.bitwidth
+    vector = ir.VectorType(context.get_value_type(kind.dtype), lanes)
+    views = [context.make_array(kind)(context, builder, array) for array in arrays]
+    length = views[-1].nitems
+    count = builder.udiv(builder.add(length, length.type(lanes - 1)), length.type(lanes))
+    return vector, count, [builder.bitcast(view.data, vector.as_pointer()) for view in views]
+
+
+def _common_type(*vectors: Any) -> Any:
+    if {(x.ndim, x.layout, x.dtype) for x in vectors} != {(1, "C", vectors[0].dtype)}:
+        raise TypeError("Expected contiguous vectors of one type.")
+    return vectors[0]
+
+
+def _emit_dots(_: Any, xs: Any, ys: Any) -> Any:
+    kind = _common_type(*xs, *ys)
+    pairs = list(product(range(len(xs)), range(len(xs), len(xs) + len(ys))))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rows = [row for group in arguments for row in cgutils.unpack_tuple(builder, group)]
+        vector, count, pointers = _lines(context, builder, kind, rows)
+        totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in pairs]
+        with cgutils.for_range(builder, count) as loop:
+            lines = [builder.load(builder.gep(start, [loop.index])) for start in pointers]
+            for total, (a, b) in zip(totals, pairs, strict=True):
+                term = builder.fmul(lines[a], lines[b], flags=_FLAGS)
+                builder.store(builder.fadd(builder.load(total), term, flags=_FLAGS), total)
+        add_lanes = cgutils.get_or_insert_function(
+            builder.module,
+            ir.FunctionType(vector.element, [vector.element, vector]),
+            f"llvm.vector.reduce.fadd.v{vector.count}f{kind.dtype.bitwidth}",
+        )
+        zero = vector.element(-0.0)
+        sums = [builder.call(add_lanes, [zero, builder.load(t)], fastmath=_FLAGS) for t in totals]
+        return context.make_tuple(builder, signature.return_type, sums)
+
+    return types.UniTuple(kind.dtype, len(pairs))(xs, ys), generate
+
+
+@_compiled_as(_emit_dots)
+def dots(xs: tuple, ys: tuple) -> tuple:
+    """Every x'y for two tuples of rows made by `padded_zeros`. Each row is read once."""
+    return tuple(x @ y for x in xs for y in ys)
+
+
+def _emit_subtract_multiple(_: Any, scale: Any, x: Any, y: Any) -> Any:
+    _common_type(x, y)
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        vector, count, pointers = _lines(context, builder, x, arguments[1:])
+        first = builder.insert_element(vector(None), arguments[0], ir.IntType(32)(0))
+        everywhere = ir.VectorType(ir.IntType(32), vector.count)(None)
+        scales = builder.shuffle_vector(first, first, everywhere)
+        with cgutils.for_range(builder, count) as loop:
+            source, target = (builder.gep(start, [loop.index]) for start in pointers)
+            term = builder.fmul(scales, builder.load(source), flags=_FLAGS)
+            builder.store(builder.fsub(builder.load(target), term, flags=_FLAGS), target)
+
+    return types.void(x.dtype, x, y), generate
+
+
+@_compiled_as(_emit_subtract_multiple)
+def subtract_multiple(scale: float, x: NDArray, y: NDArray) -> None:
+    """For rows made by `padded_zeros`. Compiled, it runs on to the end of y's last cache line."""
+    y -= scale * x[: len(y)]

@@ -5,9 +5,9 @@ Lanczos can miss, and reads the network once for sixteen vectors.
 """
 
 import numpy as np
-from numba import njit
 from scipy import linalg, sparse
 
+from ngcs._compute.compiler import kernel
 from ngcs._compute.memory import require_memory
 from ngcs._compute.simd import aligned_zeros, weighted_row_sum
 from ngcs._compute.threads import parallel_map, spans
@@ -166,7 +166,7 @@ def _orthonormal(block: np.ndarray) -> np.ndarray:
     return block @ (axes / np.sqrt(spread) / lengths[:, None]).astype(block.dtype)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _multiply_add(
     indptr: np.ndarray,
     indices: np.ndarray,

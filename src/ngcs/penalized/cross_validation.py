@@ -52,7 +52,7 @@ def cross_validate(
     folds: int | Iterable = 10,
     lambdas: ArrayLike | None = None,
     tol: float = 1e-4,
-    early_stop: bool = True,
+    early_stop: bool = False,
     random_state: Seed = 0,
 ) -> dict[str, PenalizedFit]:
     """Fit penalised linear regressions with an intercept, choosing λ on shared folds.

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 
+from ngcs._compute.simd import padded_zeros
 from ngcs.penalized import kernels
-from ngcs.penalized.simd import padded_zeros
 
 
 class Scaling(NamedTuple):

@@ -45,7 +45,7 @@ class PenalizedCV(RegressorMixin, BaseEstimator):
         cv: Any = 10,
         lambdas: ArrayLike | None = None,
         tol: float = 1e-4,
-        early_stop: bool = True,
+        early_stop: bool = False,
         random_state: Seed = 0,
     ) -> None:
         self.penalty = penalty

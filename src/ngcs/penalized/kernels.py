@@ -5,8 +5,7 @@ set) until it converges. It then tries the columns that passed the strong rule (
 2012) and, once none of those enters, the rest. For MCP and SCAD this order decides which local
 minimum is reached.
 
-The loops allocate nothing and call no NumPy function, which keeps compilation short. Numba's cache
-watches this file only: after editing simd.py, touch this one.
+The loops allocate nothing and call no NumPy function, which keeps compilation short.
 """
 
 from math import copysign
@@ -15,7 +14,8 @@ from typing import NamedTuple
 from numba import njit
 from numpy.typing import NDArray
 
-from ngcs.penalized.simd import dots, subtract_multiple
+from ngcs._compute import compiler
+from ngcs._compute.simd import dots, subtract_multiple
 
 REST, STRONG, ACTIVE = range(3)  # a column's tier in one fit
 MAX_SWEEPS = 100_000
@@ -26,7 +26,7 @@ _OPTIONS: dict = {
     "no_cfunc_wrapper": True,
     "_nrt": False,  # no reference counting on each row taken from a matrix
 }
-kernel = njit(cache=True, nogil=True, **_OPTIONS)
+kernel = compiler.kernel(**_OPTIONS)
 helper = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)  # type: ignore[call-overload]
 
 

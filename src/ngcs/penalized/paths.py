@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from ngcs._compute.simd import padded_copy, padded_zeros
 from ngcs.penalized import kernels
 from ngcs.penalized.kernels import Design, Fits, Problem
-from ngcs.penalized.simd import padded_copy, padded_zeros
 
 _MCP_GAMMA, _SCAD_GAMMA = 3.0, 3.7
 # A penalty is the slope and the offset per unit λ of the steepest part of its thresholding rule.
