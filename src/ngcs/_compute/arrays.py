@@ -18,16 +18,31 @@ class Nuisance(NamedTuple):
 def as_covariates(X: Any, name: str = "X") -> Matrix:
     """Return `X` as a numeric array or compressed sparse array, without copying its values."""
     if not sparse.issparse(X):
-        X = np.asarray(X)
+        X = unmasked(X)
     if X.ndim != 2 or 0 in X.shape:
         raise ValueError(f"{name} must have rows and columns, but its shape is {X.shape}.")
     if X.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, not {X.dtype}.")
-    if sparse.issparse(X):
-        X = sparse.csc_array(X) if X.format == "csc" else sparse.csr_array(X)
-        if not X.has_canonical_format:
-            X = X.copy()
-            X.sum_duplicates()
+    return compressed(X) if sparse.issparse(X) else X
+
+
+def unmasked(values: Any) -> np.ndarray:
+    """An array in which masked cells are missing: NaN, or None among text."""
+    if not np.ma.is_masked(values):
+        return np.asarray(values)
+    return np.where(values.mask, np.nan if values.dtype.kind in "biuf" else None, values.data)
+
+
+def compressed(X: Any) -> Any:
+    """CSR or CSC with each entry once and in order, so that SciPy never sorts the caller's."""
+    form = sparse.csc_array if X.format == "csc" else sparse.csr_array
+    if X.format not in ("csr", "csc", "coo") or X.has_canonical_format:
+        return form(X)
+    # Repeated entries add up, which would wrap around in a narrow type.
+    data = X.data.astype(np.int64 if X.dtype.kind in "iu" else X.dtype)
+    parts = (X.coords,) if X.format == "coo" else (X.indices.copy(), X.indptr.copy())
+    X = form((data, *parts), shape=X.shape)
+    X.sum_duplicates()
     return X
 
 
@@ -37,12 +52,40 @@ def dense_columns(X: Matrix, columns: Any) -> np.ndarray:
     return np.asarray(part if isinstance(part, np.ndarray) else part.toarray(), dtype=np.float64)
 
 
-def require_finite(X: Matrix, columns: Any, name: str = "X") -> None:
-    """Raise ``ValueError`` naming the first missing or infinite cell among `columns`."""
-    for column in columns:
-        finite = np.isfinite(dense_columns(X, [column]))
-        if not finite.all():
-            raise ValueError(
-                f"{name} has a missing or infinite value in column {column}, "
-                f"row {np.argmin(finite)} (counting from 0). Impute or drop it first."
-            )
+def missing_cells(X: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and columns of the cells that are NaN or infinite."""
+    # A finite sum clears a table in one pass, with no temporary of its size.
+    with np.errstate(all="ignore"):
+        if X.dtype.kind != "f" or np.isfinite((X.data if sparse.issparse(X) else X).sum()):
+            return np.empty(0, int), np.empty(0, int)
+    if sparse.issparse(X):
+        cells = X.tocoo()
+        missing = ~np.isfinite(cells.data)
+        return cells.row[missing], cells.col[missing]
+    rows, columns = np.nonzero(~np.isfinite(X))
+    return rows, columns
+
+
+class NotFiniteError(ValueError):
+    """A cell that holds no finite number, and where it is, so that a reader can name it."""
+
+    def __init__(self, message: str, row: int = 0, column: int = 0) -> None:
+        super().__init__(message)
+        self.row, self.column = row, column
+
+
+def require_finite(
+    X: Matrix, columns: Any = None, name: str = "X", *, allow_nan: bool = False
+) -> None:
+    """Refuse the first infinite or missing cell of `X`, or of some of its `columns`."""
+    part = X if columns is None else X[:, np.asarray(columns, dtype=np.intp)]
+    rows, places = missing_cells(part)
+    if allow_nan and rows.size:
+        is_infinite = np.isinf(np.asarray(part[rows, places]).ravel())
+        rows, places = rows[is_infinite], places[is_infinite]
+    if rows.size:
+        row, column = int(rows[0]), int(places[0] if columns is None else columns[places[0]])
+        kind = "an infinite" if allow_nan else "a missing (NaN) or infinite"
+        raise NotFiniteError(
+            f"{name} has {kind} value in column {column}, row {row} (counting from 0).", row, column
+        )

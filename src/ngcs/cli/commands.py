@@ -12,7 +12,8 @@ from ngcs.cli import summary
 from ngcs.cli.load import Studies, input_paths, load_studies
 from ngcs.cli.progress import step
 from ngcs.inputs.errors import InputError, counted
-from ngcs.io.output import check_outputs, to_csv, write_files
+from ngcs.io.output import check_outputs, to_csv
+from ngcs.io.writing import write_files
 from ngcs.selection import Selection, select_covariates
 from ngcs.selection.results import results_table
 

@@ -8,7 +8,8 @@ from scipy import sparse
 
 from ngcs.example import simulate_example
 from ngcs.inputs.errors import InputError
-from ngcs.io.output import to_csv, write_files
+from ngcs.io.output import to_csv
+from ngcs.io.writing import write_files
 
 
 def write_example(folder: Path, seed: int) -> str:

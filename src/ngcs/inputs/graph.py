@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from ngcs._compute.memory import require_memory
 from ngcs.inputs.errors import InputError, counted, examples
 from ngcs.inputs.table import Table, as_ids, require_finite
 
@@ -97,43 +96,3 @@ def from_labelled_matrix(table: Table) -> Graph:
                 f"{examples(table.ids.filter(order < 0))}."
             )
     return Graph(weights, table.source, names if table.ids is None else table.ids)
-
-
-def nearest_neighbor_network(coordinates: Any, n_neighbors: int = 6) -> sparse.csr_array:
-    """Link each point to its nearest neighbours in Euclidean distance.
-
-    Points tied with the last neighbour, as on a grid, are linked too (up to four times
-    ``n_neighbors`` in all), so that the order of the rows does not pick among them.
-
-    Parameters
-    ----------
-    coordinates : array-like of shape (n_points, n_dimensions)
-    n_neighbors : int, default=6
-
-    Returns
-    -------
-    scipy.sparse.csr_array
-        Symmetric, with 1 where either point is a neighbour of the other.
-
-    Examples
-    --------
-    >>> nearest_neighbor_network([[0.0], [1.0], [3.0]], 1).toarray()
-    array([[0., 1., 0.],
-           [1., 0., 1.],
-           [0., 1., 0.]])
-    """
-    from scipy.spatial import KDTree
-
-    points = require_finite(Table(np.asarray(coordinates, dtype=np.float64), "coordinates")).values
-    n_points = len(points)
-    if points.size == 0:
-        raise InputError("The coordinates are empty.")
-    if not 0 < n_neighbors < n_points:
-        raise InputError(f"The number of neighbours must be from 1 to {n_points - 1}.")
-    n_queried = min(4 * n_neighbors + 1, n_points)
-    require_memory(40 * n_points * n_queried, "the nearest-neighbour graph")
-    distances, neighbors = KDTree(points).query(points, n_queried, workers=-1)
-    is_near = distances <= distances[:, [n_neighbors]] * (1 + 1e-9)
-    rows, ranks = np.nonzero(is_near & (neighbors != np.arange(n_points)[:, None]))
-    links = sparse.csr_array((np.ones(rows.size), (rows, neighbors[rows, ranks])), (n_points,) * 2)
-    return links.maximum(links.T)

@@ -14,7 +14,6 @@ from ngcs.inputs.graph import (
     Graph,
     from_edges,
     from_labelled_matrix,
-    nearest_neighbor_network,
     positions_in,
 )
 from ngcs.inputs.objects import as_graph, as_table, stored_graph
@@ -25,6 +24,7 @@ from ngcs.io.layout import Hints
 from ngcs.io.matrices import MATRICES, read_anndata, read_matrix
 from ngcs.io.source import Source, import_extra, reading
 from ngcs.io.tables import split_ids
+from ngcs.networks.neighbours import nearest_neighbor_network
 
 _NUMBERS_ONLY = "Only numbers can stand there."
 

@@ -1,22 +1,23 @@
-"""Write results whole or not at all, and never over an input."""
+"""Results as CSV, and the check that they overwrite no input."""
 
 import os
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
 from ngcs.inputs.errors import InputError
+from ngcs.io.writing import as_text
 
 
 def to_csv(table: pl.DataFrame, path: Path) -> str:
     """CSV, or TSV by the extension, in which no text can run as a spreadsheet formula."""
-    text = pl.col(pl.String)
-    is_number = text.str.contains(r"^[-+]?\d+(\.\d+)?$")
-    guarded = pl.when(is_number).then(text).otherwise(text.str.replace(r"^([=+\-@\t\r])", "'$1"))
+    guarded = [
+        pl.Series(column.name, [as_text(cell) if cell else None for cell in column], pl.String)
+        for column in table.select(pl.col(pl.String))
+    ]
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
-    return table.with_columns(guarded.replace("", None)).write_csv(separator=separator)
+    return table.with_columns(guarded).rename(as_text).write_csv(separator=separator)
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -39,20 +40,3 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         ):
             raise InputError(f"{path}: no permission to write there.")
         seen.add(target)
-
-
-def write_files(contents: dict[Path, str]) -> None:
-    """Write every file under a temporary name, then move them all into place."""
-    targets = [path.resolve() for path in contents]
-    drafts = [path.with_name(f".ngcs-{os.getpid()}-{k}.part") for k, path in enumerate(targets)]
-    try:
-        for draft, target, text in zip(drafts, targets, contents.values(), strict=True):
-            with draft.open("x", encoding="utf-8", errors="replace", newline="") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                file.write(text)
-        for draft, target in zip(drafts, targets, strict=True):
-            draft.replace(target)
-    finally:
-        for draft in drafts:
-            draft.unlink(missing_ok=True)
