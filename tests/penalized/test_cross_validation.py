@@ -9,7 +9,7 @@ from scipy import sparse
 from ngcs.penalized import PENALTIES, cross_validate, fold_labels
 
 SHAPES = [(90, 25), (53, 141)]  # one for each way of keeping gradients
-TIGHT = {"tol": 1e-11, "early_stop": False}
+TIGHT = {"tol": 1e-11}
 DERIVATIVES = {
     "lasso": lambda b, lam: lam + 0 * b,
     "mcp": lambda b, lam: np.maximum(lam - b / 3, 0),
@@ -29,7 +29,7 @@ def problem(n, p, seed=0, shared=0.7):
 @pytest.mark.parametrize("shape", [*SHAPES, (150, 700), (20, 20), (30, 4)])
 def test_every_fit_on_the_path_is_stationary(shape, shared, tol, slack):
     X, y = problem(*shape, shared=shared)
-    for penalty, fit in cross_validate(X, y, folds=3, tol=tol, early_stop=False).items():
+    for penalty, fit in cross_validate(X, y, folds=3, tol=tol).items():
         residuals = y - fit.intercept_path[:, None] - fit.coef_path @ X.T
         gradient = residuals @ ((X - X.mean(0)) / X.std(0)) / len(y)
         beta = fit.coef_path * X.std(0)
@@ -94,8 +94,8 @@ def test_early_stop_cuts_the_path_short_and_keeps_the_choice():
     for seed in range(25):
         X, y = problem(100, 200, seed, shared=seed % 3)
         y += np.random.default_rng(seed).normal(0, seed % 5, 100)
-        whole = cross_validate(X, y, early_stop=False)
-        for penalty, fit in cross_validate(X, y).items():
+        whole = cross_validate(X, y)
+        for penalty, fit in cross_validate(X, y, early_stop=True).items():
             assert_array_equal(fit.coef, whole[penalty].coef)
             assert len(whole[penalty].lambdas) == 100
             visited.append(len(fit.lambdas))
@@ -108,8 +108,8 @@ def test_early_stop_waits_for_an_error_that_rises_and_falls_again():
         rng = np.random.default_rng(seed)
         X = np.cumsum(rng.normal(size=(30, 40)), axis=1) + 4 * rng.normal(size=(30, 1))
         y = X[:, :10] @ np.resize([1, -1], 10) + rng.normal(size=30)
-        whole = cross_validate(X, y, early_stop=False)
-        for penalty, fit in cross_validate(X, y).items():
+        whole = cross_validate(X, y)
+        for penalty, fit in cross_validate(X, y, early_stop=True).items():
             assert fit.lambda_ == whole[penalty].lambda_
             errors = whole[penalty].cv_errors
             late_falls += any(
@@ -150,6 +150,7 @@ X, Y = problem(12, 4)
     [
         ({"X": np.where(np.arange(4) == 2, np.nan, X)}, "Column 2 of X holds NaN"),
         ({"y": np.r_[np.inf, Y[1:]]}, "y holds NaN or infinity"),
+        ({"X": np.ma.masked_greater(X, X.mean())}, "masked"),
         ({"y": Y[1:]}, "one value per row"),
         ({"X": X[:, :0]}, "non-empty"),
         ({"X": X.astype(str)}, "real numbers"),

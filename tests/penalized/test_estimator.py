@@ -25,6 +25,8 @@ def test_scikit_learn_conventions(estimator, check):
         (KFold(4), None, BLOCKS),
         (list(KFold(4).split(X)), None, BLOCKS),
         (PredefinedSplit(BLOCKS), None, BLOCKS),
+        (BLOCKS, None, BLOCKS),
+        (list("a" * 10 + "b" * 10 + "c" * 10 + "d" * 10), None, BLOCKS),
         (GroupKFold(4), BLOCKS, BLOCKS),
     ],
 )
@@ -34,6 +36,16 @@ def test_every_form_of_cv_gives_the_fit_on_its_folds(cv, groups, labels):
     assert model.cv_errors_ == pytest.approx(fit.cv_errors)
     assert model.lambda_ == fit.lambda_
     assert_array_equal(model.predict(X), fit.predict(X))
+
+
+def test_masked_cells_are_refused():
+    hidden, model = np.ma.masked_greater(X, 2), PenalizedCV().fit(np.ma.array(X), Y)
+    with pytest.raises(ValueError, match="X has masked cells"):
+        model.predict(hidden)
+    with pytest.raises(ValueError, match="X has masked cells"):
+        model.fit(hidden, Y)
+    with pytest.raises(ValueError, match="y has masked cells"):
+        model.fit(X, np.ma.masked_greater(Y, 0))
 
 
 def test_groups_are_never_ignored_silently():

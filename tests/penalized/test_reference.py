@@ -24,7 +24,7 @@ def test_matches_ncvreg_and_glmnet(folder):
     rows, cv = read(folder / "y_fold.csv"), read(folder / "cv.csv")
     assert_allclose(lambda_grid(X, rows["y"])[[0, -1]], cv["lambda"][[0, -1]], rtol=1e-10)
     shared = {"folds": rows["fold"], "lambdas": None if len(cv) == 100 else cv["lambda"]}
-    tight = cross_validate(X, rows["y"], tol=1e-10, early_stop=False, **shared)
+    tight = cross_validate(X, rows["y"], tol=1e-10, **shared)
     default = cross_validate(X, rows["y"], **shared)
 
     for summary in read(folder / "summary.csv"):
@@ -49,7 +49,7 @@ def test_lasso_matches_python_glmnet(shape):
     X = rng.normal(3, rng.uniform(0.5, 4, shape[1]), shape)
     y = X[:, :4] @ [1, -1, 0.5, 0.5] + 2 * rng.normal(size=len(X))
     folds = fold_labels(len(X), 5)
-    fit = cross_validate(X, y, "lasso", folds=folds, tol=1e-10, early_stop=False)["lasso"]
+    fit = cross_validate(X, y, "lasso", folds=folds, tol=1e-10)["lasso"]
 
     def peer(rows):
         return glmnet.ElasticNet(lambda_path=fit.lambdas, n_splits=0, tol=1e-16).fit(

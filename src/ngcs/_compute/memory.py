@@ -3,19 +3,15 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
-_MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
-# By controller (none in version 2): the limit's file, the usage's file, the keys of the page cache.
+from ngcs._compute.cores import control_groups
+
+# By cgroup version: the limit's file, the usage's file, and the keys that count the page cache.
 _CGROUP_FILES = {
-    "": ("memory.max", "memory.current", ("active_file", "inactive_file")),
-    "memory": (
-        "memory.limit_in_bytes",
-        "memory.usage_in_bytes",
-        ("total_active_file", "total_inactive_file"),
-    ),
+    1: ("limit_in_bytes", "usage_in_bytes", ("total_active_file", "total_inactive_file")),
+    2: ("max", "current", ("active_file", "inactive_file")),
 }
 
 
@@ -40,24 +36,15 @@ def available_memory() -> int:
 
 def _cgroup_room() -> Iterator[int]:
     """What each control group above this process has left. The kernel gives up its page cache."""
-    for folder, (limit_file, usage_file, cache_keys) in _cgroups():
+    for folder, version in control_groups("memory"):
+        *names, cache_keys = _CGROUP_FILES[version]
         with suppress(OSError, ValueError):  # no such controller, or the limit is "max"
-            limit, usage = (int((folder / name).read_text()) for name in (limit_file, usage_file))
+            limit, usage = (int((folder / f"memory.{name}").read_text()) for name in names)
             cached = 0
             with suppress(OSError):
                 counts = map(str.split, (folder / "memory.stat").read_text().splitlines())
                 cached = sum(int(count) for key, count in counts if key in cache_keys)
             yield limit - usage + cached
-
-
-def _cgroups() -> Iterator[tuple[Path, tuple]]:
-    with suppress(OSError):  # not Linux
-        for line in _MEMBERSHIP.read_text().splitlines():
-            _, controller, path = line.split(":", 2)
-            if controller in _CGROUP_FILES:
-                group = Path(path.lstrip("/"))
-                for level in (group, *group.parents):
-                    yield _CGROUPS / controller / level, _CGROUP_FILES[controller]
 
 
 def _slurm_room() -> int:

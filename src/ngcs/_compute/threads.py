@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from ngcs._compute.cores import usable_cores
 from ngcs._compute.progress import stage
 
 Task = TypeVar("Task")
@@ -79,10 +80,9 @@ def thread_count() -> int:
     if blas := [pool["num_threads"] for pool in pools if pool["user_api"] == "blas"]:
         return min(blas)
     # Apple's Accelerate is invisible to threadpoolctl, so read what it would have obeyed.
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     settings = (os.environ.get(name, "").partition(",")[0].strip() for name in _CAPS)
     caps = [int(setting) for setting in settings if setting.isdecimal() and int(setting)]
-    return min([cores or 1, *caps, *(pool["num_threads"] for pool in pools)])
+    return min([usable_cores(), *caps, *(pool["num_threads"] for pool in pools)])
 
 
 @contextmanager

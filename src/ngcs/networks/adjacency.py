@@ -22,6 +22,8 @@ def as_adjacency(network: Any, *, symmetrize: bool = True) -> sparse.csr_array:
     """
     if network is None:
         raise ValueError("A network is required: pass its adjacency matrix as network=.")
+    if np.ma.isMaskedArray(network) and np.ma.is_masked(network):
+        raise ValueError("The network has masked cells. If they mean no edge, pass it .filled(0).")
     if not sparse.issparse(network):
         network = np.asarray(network)
     if network.ndim != 2 or network.shape[0] != network.shape[1]:

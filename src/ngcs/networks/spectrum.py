@@ -1,22 +1,34 @@
-"""Leading eigenvectors of a network, by Chebyshev-filtered subspace iteration.
+"""Leading eigenvectors of a network, with a fixed rule for its components and for ties."""
 
-Working on a block finds repeated eigenvalues (equal components, rings), which single-vector
-Lanczos can miss, and reads the network once for sixteen vectors.
-"""
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from ngcs._compute.compiler import kernel
-from ngcs._compute.memory import require_memory
-from ngcs._compute.simd import aligned_zeros, weighted_row_sum
-from ngcs._compute.threads import parallel_map, spans
-from ngcs.networks.adjacency import reweighted
+from ngcs._compute.threads import spans
+from ngcs.networks.adjacency import normalized, reweighted
+from ngcs.networks.subspace import DOUBLE, SINGLE, Noise, block_width, subspace_iteration
 
 # Up to this many nodes, even eigenvectors that are only noise are converged to full precision.
 EXACT_NODES = 30_000
-_LANES = 16
-_ROWS_PER_TASK = 8192
+_SMALL_NODES = 128  # components up to this size are decomposed densely, in batches
+_DENSE_NODES = 3000  # up to this size, a dense decomposition takes over when iteration is slow
+# Iteration is slow when more eigenvalues nearly tie than the block holds, so each retry widens it.
+_ATTEMPTS = ((1, 3000), (4, 6000), (12, 12_000))  # multiples of the block's width, and products
+
+
+class UnconvergedWarning(RuntimeWarning):
+    """Some of the vectors are orthonormal directions, but not eigenvectors."""
+
+
+class _Pair(NamedTuple):
+    value: float
+    nodes: np.ndarray  # of its component, in ascending order
+    vector: np.ndarray  # on those nodes
+    weight: float  # of its component's edges
 
 
 def noise_edge(matrix: sparse.csr_array) -> float:
@@ -46,6 +58,13 @@ def leading_eigenpairs(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The `k` eigenvalues of largest magnitude of a symmetric matrix, and their vectors.
 
+    Each vector lies on one connected component. Among equal magnitudes the positive eigenvalue
+    comes first, then the component with more nodes, with more weight, and with the earliest node.
+    An eigenvalue that repeats within a component gets the basis nearest to fixed random vectors.
+
+    Every pair is converged, or ``LinAlgError`` is raised. The exception, which
+    `UnconvergedWarning` announces, is noise in a component of over `EXACT_NODES` nodes.
+
     Parameters
     ----------
     matrix : sparse array
@@ -53,9 +72,9 @@ def leading_eigenpairs(
     k : int
         How many pairs.
     resolution : float, optional
-        If given, work in single precision and wait only for eigenvalues that exceed `noise_edge`
-        by this fraction. The other vectors are orthonormal but arbitrary, as noise is. By default
-        all are converged up to `EXACT_NODES` nodes, and the resolution is 5% beyond.
+        Ask only for a quick approximation, to which none of the above applies. The vectors are
+        orthonormal, and get 300 products to converge, in single precision, if their eigenvalues
+        exceed `noise_edge` by this fraction. The values are their Rayleigh quotients.
 
     Examples
     --------
@@ -63,126 +82,177 @@ def leading_eigenpairs(
     >>> leading_eigenpairs(triangle, 2)[0].round(6)
     array([ 2., -1.])
     """
-    n_nodes = matrix.shape[0]
-    if not 1 <= k <= n_nodes:
-        raise ValueError(f"Cannot take {k} eigenvectors of a network with {n_nodes} nodes.")
-    if resolution is None and n_nodes > EXACT_NODES:
-        resolution = 0.05
-    width = -(-(k + (max(4, k // 2) if resolution is None else 1)) // _LANES) * _LANES
-    require_memory(48 * n_nodes * width, f"Finding {k} eigenvectors")
-    if n_nodes <= 4 * width:
-        values, vectors = np.linalg.eigh(matrix.toarray())
-    else:
-        values, vectors = _subspace_iteration(matrix, k, width, resolution)
-    # Rounding puts the positive one of a ± pair first on every run.
-    order = np.lexsort((-values, -np.round(np.abs(values) / np.abs(values).max(), 6)))[:k]
-    vectors = vectors[:, order].astype(np.float64)
-    vectors *= np.where(vectors.sum(axis=0) < 0, -1, 1)
-    return values[order], vectors
+    width = block_width(k, SINGLE)
+    if resolution is None or k < 1 or matrix.shape[0] <= 4 * width:
+        return _by_component(matrix, k, tiny_last=False)
+    noise = _noise(matrix, width, resolution)
+    values, vectors, *_ = subspace_iteration(matrix, k, width, SINGLE, noise, budget=300)
+    order = np.lexsort((-values, _tie_groups(np.abs(values), SINGLE.tie)))[:k]
+    return values[order], _signed(vectors[:, order].astype(np.float64))
 
 
-def leading_left_singular_pairs(matrix: sparse.csr_array, k: int) -> tuple[np.ndarray, np.ndarray]:
+def leading_left_singular_pairs(
+    matrix: sparse.csr_array, k: int, *, tiny_last: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """The `k` largest singular values of a directed network, and their left vectors."""
     # The eigenvalues of [[0, A], [A', 0]] are ± the singular values of A.
     dilation = sparse.block_array([[None, matrix], [matrix.T, None]], format="csr")
-    values, vectors = leading_eigenpairs(dilation, 2 * k)
-    positive = np.argsort(-values, kind="stable")[:k]
-    return values[positive], np.linalg.qr(vectors[: matrix.shape[0], positive])[0]
+    values, vectors = _by_component(dilation, 2 * k, tiny_last)
+    positive = np.argsort(values < -DOUBLE.tie * values[0], kind="stable")[:k]
+    return np.abs(values[positive]), _signed(np.linalg.qr(vectors[: matrix.shape[0], positive])[0])
 
 
-def _subspace_iteration(
-    matrix: sparse.csr_array, k: int, width: int, resolution: float | None
+def laplacian_eigenpairs(
+    adjacency: sparse.csr_array, k: int, directed: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """The leading pairs of D^(-1/2) A D^(-1/2), passing over tiny components.
+
+    Every component has the top eigenvalue, 1, so a few stray pairs of nodes would take all `k`
+    places. A component is tiny if it has fewer nodes than the square root of the largest one's.
+
+    Examples
+    --------
+    >>> clique_and_pair = sparse.block_diag([1 - np.eye(5), 1 - np.eye(2)], format="csr")
+    >>> laplacian_eigenpairs(sparse.csr_array(clique_and_pair), 2)[0].round(6)
+    array([ 1.  , -0.25])
+    """
+    if directed:
+        return leading_left_singular_pairs(normalized(adjacency), k, tiny_last=True)
+    return _by_component(normalized(adjacency), k, tiny_last=True)
+
+
+def _by_component(
+    matrix: sparse.csr_array, k: int, tiny_last: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     n_nodes = matrix.shape[0]
-    dtype, tolerance, headroom, budget = (
-        (np.float64, 1e-10, 1e11, 3000) if resolution is None else (np.float32, 1e-4, 1e5, 300)
+    if not 1 <= k <= n_nodes:
+        raise ValueError(f"Cannot take {k} eigenvectors of a network with {n_nodes} nodes.")
+    # For a symmetric matrix the strong components are the same, and need no transpose.
+    labels = connected_components(matrix, connection="strong")[1]
+    sizes = np.bincount(labels)[labels]
+    tiny = tiny_last & (sizes**2 < sizes.max())
+    pairs: list[_Pair] = []
+    for chosen in (~tiny, tiny):
+        if len(pairs) < k:
+            pairs += _best_pairs(matrix, _equal_sized(labels, sizes, chosen), k - len(pairs))
+    vectors = np.zeros((n_nodes, k))
+    for column, pair in enumerate(pairs):
+        vectors[pair.nodes, column] = pair.vector
+    return np.array([pair.value for pair in pairs]), _signed(vectors)
+
+
+def _equal_sized(labels: np.ndarray, sizes: np.ndarray, chosen: np.ndarray) -> Iterator[np.ndarray]:
+    """The chosen nodes in batches, a row to a component, from the largest component down."""
+    nodes = np.flatnonzero(chosen)
+    nodes = nodes[np.lexsort((labels[nodes], -sizes[nodes]))]
+    for run in np.split(nodes, np.flatnonzero(np.diff(sizes[nodes])) + 1):
+        size = sizes[run[0]]
+        members = run.reshape(-1, size)
+        for batch in spans(len(members), 2**20 // size**2 if size <= _SMALL_NODES else 1):
+            yield members[batch]
+
+
+def _best_pairs(matrix: sparse.csr_array, batches: Iterator[np.ndarray], k: int) -> list[_Pair]:
+    row_sums, best, tie = matrix.sum(axis=1), list[_Pair](), DOUBLE.tie
+    for members in batches:
+        if len(best) == k:  # no eigenvalue exceeds its component's largest row sum
+            needed = abs(best[-1].value) - tie * abs(best[0].value)
+            members = members[row_sums[members].max(axis=1) >= needed]
+            if not len(members):
+                continue
+        values, vectors = _decompose(matrix, members, k)
+        tie = SINGLE.tie if members.shape[1] > EXACT_NODES else tie
+        weights = row_sums[members].sum(axis=1)
+        rows, columns = np.indices(values.shape).reshape(2, -1)
+        shortlist = _ranking(tie, values.ravel(), 0 * rows, weights[rows], members[rows, 0])[:k]
+        for row, column in zip(rows[shortlist], columns[shortlist], strict=True):
+            vector = _canonical_vector(values[row], vectors[row], column, tie)
+            best.append(_Pair(values[row, column], members[row], vector, weights[row]))
+        facts = [(pair.value, len(pair.nodes), pair.weight, pair.nodes[0]) for pair in best]
+        best = [best[place] for place in _ranking(tie, *np.array(facts).T)[:k]]
+    return best
+
+
+def _ranking(
+    tie: float, values: np.ndarray, sizes: np.ndarray, weights: np.ndarray, firsts: np.ndarray
+) -> np.ndarray:
+    """The order of pairs, by the rule in `leading_eigenpairs`."""
+    negative = values < -tie * np.abs(values).max()
+    magnitudes, weights = _tie_groups(np.abs(values), tie), _tie_groups(weights, DOUBLE.tie)
+    return np.lexsort((firsts, weights, -sizes, negative, magnitudes))
+
+
+def _tie_groups(values: np.ndarray, tie: float) -> np.ndarray:
+    """Rank values from the largest down. Those that differ only by rounding share a rank."""
+    order = np.argsort(-values)
+    ranks = np.zeros(len(values), int)
+    ranks[order[1:]] = np.cumsum(-np.diff(values[order]) > tie * np.abs(values).max())
+    return ranks
+
+
+def _canonical_vector(
+    values: np.ndarray, vectors: np.ndarray, column: int, tie: float
+) -> np.ndarray:
+    """Rounding decides the basis of a repeated eigenvalue, so fixed probes choose another."""
+    groups = _tie_groups(values, tie)
+    copies = groups == groups[column]
+    if copies.sum() == 1:
+        return vectors[:, column]
+    count = np.count_nonzero(copies[: column + 1])
+    probes = np.random.default_rng(1).random((count, len(vectors))).T - 0.5
+    if abs(values[column]) <= tie * np.abs(values).max():
+        # A block holds only part of a large null space, but all that lies outside it.
+        others = vectors[:, ~copies]
+        return np.linalg.qr(probes - others @ (others.T @ probes))[0][:, -1]
+    space = vectors[:, copies]
+    return space @ np.linalg.qr(space.T @ probes)[0][:, -1]
+
+
+def _signed(vectors: np.ndarray) -> np.ndarray:
+    """Make each vector's sum positive; where symmetry makes it zero, a fixed probe decides."""
+    sums = vectors.sum(axis=0)
+    if (balanced := np.abs(sums) < 1e-6).any():
+        sums[balanced] = np.random.default_rng(2).random(len(vectors)) @ vectors[:, balanced]
+    vectors *= np.where(sums < 0, -1, 1)
+    return vectors
+
+
+def _decompose(
+    matrix: sparse.csr_array, members: np.ndarray, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """At least the `k` leading pairs of each component in a batch, stacked as by ``eigh``."""
+    nodes, size = members.ravel(), members.shape[1]
+    if size < matrix.shape[0]:
+        matrix = matrix[nodes][:, nodes]
+    precision = DOUBLE if size <= EXACT_NODES else SINGLE
+    for widening, budget in _ATTEMPTS:
+        width = widening * block_width(k, precision)
+        if size <= max(4 * width, _SMALL_NODES if widening == 1 else _DENSE_NODES):
+            entries, blocks = matrix.tocoo(), np.zeros((len(nodes), size))
+            blocks[entries.row, entries.col % size] = entries.data
+            return np.linalg.eigh(blocks.reshape(-1, size, size))
+        noise = Noise() if precision is DOUBLE else _noise(matrix, width, resolution=0.05)
+        found = subspace_iteration(matrix, k, width, precision, noise, budget)
+        if found.finished:
+            if n_left := np.count_nonzero(~found.converged[:k]):
+                warnings.warn(
+                    f"The last {n_left} eigenvalues do not stand clear of the noise. In a network "
+                    f"of over {EXACT_NODES:,} nodes their vectors are not converged: they are "
+                    "arbitrary orthonormal directions. Ask for fewer to do without them.",
+                    UnconvergedWarning,
+                    stacklevel=2,
+                )
+            return found.values[None], found.vectors[None]
+    raise np.linalg.LinAlgError(
+        f"The {k} leading eigenvectors did not converge, because hundreds of eigenvalues nearly "
+        "tie with them. The default method does not need them to."
     )
-    scale = matrix.data.max()
-    weights = (matrix.data / scale).astype(dtype)
-    floor = patience = 0.0
-    if resolution is not None:
-        # Hubs lift the edge far above real structure, which must still be converged.
-        without_hubs = 2 * np.linalg.norm(weights) / np.sqrt(n_nodes)
-        floor = (1 + resolution) * min(noise_edge(matrix) / scale, 1.5 * without_hubs)
-        # The products it takes an eigenvalue that far above the noise to emerge from the start.
-        patience = np.log(4 * n_nodes / width) / np.sqrt(8 * resolution)
-
-    def step(source: np.ndarray, target: np.ndarray, factor: float, keep: float) -> None:
-        arguments = (weights, source, target, dtype(factor), dtype(keep))
-        parallel_map(
-            lambda rows: _multiply_add(
-                matrix.indptr, matrix.indices, *arguments, rows.start, rows.stop
-            ),
-            spans(n_nodes, _ROWS_PER_TASK),
-        )
-
-    block, image = (aligned_zeros(n_nodes, width, dtype) for _ in range(2))
-    # A fixed start makes tied eigenvalues give the same vectors on every run.
-    np.random.default_rng(0).random(dtype=dtype, out=block)
-    block -= 0.5
-    block[:, 0] = matrix.sum(axis=1) / scale
-    products = 0
-    while True:
-        block[:] = _orthonormal(block)
-        step(block, image, 1, 0)
-        values, rotation = np.linalg.eigh((block.T @ image).astype(np.float64))
-        # Rank by |Mv|: a vector that mixes both ends of the spectrum has a small v'Mv.
-        sizes = np.sqrt(np.abs(np.sum(rotation * (image.T @ image @ rotation), axis=0)))
-        order = np.argsort(-sizes)
-        values, sizes, rotation = values[order], sizes[order], rotation[:, order].astype(dtype)
-        block[:], image[:] = block @ rotation, image @ rotation
-        residuals = image[:, :k] - block[:, :k] * values[:k].astype(dtype)
-        converged = np.einsum("ij,ij->j", residuals, residuals) <= (tolerance * sizes[0]) ** 2
-        noise = (sizes[:k] < floor) & (products >= patience)
-        if np.all(converged | noise) or products >= budget:
-            # The spare vectors stay only if converged, to complete a ± pair at the cut.
-            kept = k + (sizes[k] - abs(values[k]) < 1e-7 * sizes[0])
-            return values[:kept] * scale, block[:, :kept]
-
-        # The filter cannot part λ from -λ, so in bipartite pieces keep each vector's larger half.
-        mixed = np.flatnonzero(np.abs(values[:k]) < 0.999 * sizes[:k])
-        if len(mixed) and products > 60:
-            block[:, mixed] += image[:, mixed] / np.copysign(sizes, values)[mixed]
-            step(block, image, 1, 0)
-        # Damp [-cut, cut]. It stays below the k-th value even if that ties with the whole block.
-        cut = max(min(sizes[-1], 0.9995 * sizes[k - 1]), 1e-4 * sizes[0])
-        # Stop before the top eigenvector drowns the rest in rounding error.
-        degree = int(np.clip(np.log(headroom) / np.arccosh(sizes[0] / cut), 2, 4 + products))
-        image /= cut
-        for _ in range(degree - 1):
-            step(image, block, 2 / cut, -1)
-            block, image = image, block
-        block, image = image, block
-        products += degree
 
 
-def _orthonormal(block: np.ndarray) -> np.ndarray:
-    gram = (block.T @ block).astype(np.float64)
-    lengths = np.sqrt(np.diag(gram))
-    spread, axes = np.linalg.eigh(gram / np.outer(lengths, lengths))
-    # Whitening is far cheaper than QR, but accurate only if the columns are far from parallel.
-    if spread[0] < 0.02:
-        return linalg.qr(block, mode="economic", check_finite=False)[0]
-    return block @ (axes / np.sqrt(spread) / lengths[:, None]).astype(block.dtype)
-
-
-@kernel
-def _multiply_add(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    weights: np.ndarray,
-    source: np.ndarray,
-    target: np.ndarray,
-    factor: float,
-    keep: float,
-    start: int,
-    stop: int,
-) -> None:
-    """target = factor * M @ source + keep * target, for rows `start` to `stop`."""
-    row = np.empty(source.shape[1], source.dtype)
-    for i in range(start, stop):
-        edges = slice(indptr[i], indptr[i + 1])
-        for first in range(0, len(row), _LANES):
-            weighted_row_sum(indices[edges], weights[edges], source, first, _LANES, row[first:])
-        for lane in range(len(row)):
-            target[i, lane] = factor * row[lane] + keep * target[i, lane]
+def _noise(matrix: sparse.csr_array, width: int, resolution: float) -> Noise:
+    n_nodes, scale = matrix.shape[0], matrix.data.max()
+    # Hubs lift the edge far above real structure, which must still be converged.
+    without_hubs = 2 * scale * np.linalg.norm(matrix.data / scale) / np.sqrt(n_nodes)
+    floor = (1 + resolution) * min(noise_edge(matrix), 1.5 * without_hubs)
+    # The products it takes an eigenvalue that far above the noise to emerge from the start.
+    return Noise(floor, patience=np.log(4 * n_nodes / width) / np.sqrt(8 * resolution))

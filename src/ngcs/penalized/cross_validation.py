@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ngcs._compute.threads import parallel_map
-from ngcs.penalized.design import Scaling, fold_design, standardize
+from ngcs._compute.progress import stage
+from ngcs._compute.threads import parallel_map, stop_if_abandoned
+from ngcs.penalized.design import Scaling, fold_design, refuse_masked, standardize
 from ngcs.penalized.folds import Seed, fold_counts
 from ngcs.penalized.paths import PENALTIES, Path, path_starter
 
@@ -41,6 +42,7 @@ class PenalizedFit:
 
     def predict(self, X: ArrayLike) -> NDArray:
         """Predict the response for the rows of X."""
+        refuse_masked(X=X)
         return np.asarray(X) @ self.coef + self.intercept
 
 
@@ -74,7 +76,7 @@ def cross_validate(
     tol : float
         A fit has converged when no standardised coefficient moves by ``tol * sd(y)`` in a sweep.
     early_stop : bool
-        When n <= p, end a path once it plainly overfits. False fits every λ.
+        When n <= p, end a path once it seems to overfit. This is quicker, but can miss the best λ.
     random_state : int, Generator or None
         Deals the rows into folds when `folds` is a number.
 
@@ -107,11 +109,15 @@ def cross_validate(
     def follow(penalty: str) -> tuple[PenalizedFit, bool]:
         path = start_path(penalty)
         while len(path.errors) < len(grid) and not (may_stop and _overfitted(path, n)):
+            stop_if_abandoned()
+            finished = len(path.errors)
             path.advance()
+            report(len(path.errors) - finished)
         return _original_scale(path, grid, scaling), path.stalled
 
     names = sorted(set(penalties), reverse=True)  # SCAD, the slowest, starts first
-    results = dict(zip(names, parallel_map(follow, names), strict=True))
+    with stage("Penalised paths", len(names) * len(grid)) as report:
+        results = dict(zip(names, parallel_map(follow, names), strict=True))
     for penalty, (_, stalled) in results.items():
         if stalled:
             message = f"{penalty} did not converge at some λ; raise tol or the smallest λ."

@@ -18,10 +18,18 @@ class Scaling(NamedTuple):
     factor: NDArray  # 0 for a constant column
 
 
+def refuse_masked(**arrays: ArrayLike) -> None:
+    """Converting a masked array would turn whatever lies under the mask into data."""
+    for name, array in arrays.items():
+        if np.ma.isMaskedArray(array) and np.ma.is_masked(array):
+            raise ValueError(f"{name} has masked cells. Drop those rows, or fill them in first.")
+
+
 def standardize(X: ArrayLike, y: ArrayLike) -> tuple[NDArray, Scaling]:
     """Check the data; return the standardised columns of X, then y, as padded rows."""
     if issparse(X):
         raise ValueError("X must be dense; if it fits in memory, pass X.toarray().")
+    refuse_masked(X=X, y=y)
     X, y = np.asarray(X), np.asarray(y)
     if X.ndim != 2 or 0 in X.shape or y.shape != X.shape[:1]:
         raise ValueError(

@@ -9,6 +9,7 @@ from sklearn.model_selection import check_cv
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ngcs.penalized.cross_validation import cross_validate
+from ngcs.penalized.design import refuse_masked
 from ngcs.penalized.folds import Seed
 
 
@@ -18,7 +19,7 @@ class PenalizedCV(RegressorMixin, BaseEstimator):
     Parameters
     ----------
     penalty : {"lasso", "mcp", "scad"}
-    cv : int, splitter, iterable of (train, test) or None
+    cv : int, splitter, iterable of (train, test), each row's fold label, or None
         As in scikit-learn, except that a number of folds deals the rows at random, so that a
         sorted table does no harm. Pass ``KFold(10)`` for consecutive blocks.
     lambdas, tol, early_stop, random_state
@@ -57,12 +58,13 @@ class PenalizedCV(RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit the path and choose λ. `groups` goes to a splitter such as ``GroupKFold``."""
+        refuse_masked(X=X, y=y)
         X, y = validate_data(self, X, y, y_numeric=True)
         folds = check_cv().get_n_splits() if self.cv is None else self.cv
         if groups is not None and not hasattr(folds, "split"):
             raise ValueError("groups needs a splitter that uses them, such as cv=GroupKFold(10).")
-        if not isinstance(folds, int | np.integer):
-            folds = check_cv(folds).split(X, y, groups)
+        if hasattr(folds, "split") and not isinstance(folds, str):
+            folds = folds.split(X, y, groups)
         fit = cross_validate(
             X,
             y,
@@ -81,4 +83,5 @@ class PenalizedCV(RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> NDArray:
         """Predict the response for the rows of X."""
         check_is_fitted(self)
+        refuse_masked(X=X)
         return validate_data(self, X, reset=False) @ self.coef_ + self.intercept_
