@@ -2,7 +2,7 @@
 
 from snakemake.utils import min_version
 
-min_version("9.0")
+min_version("9.27")
 
 
 report: "workflow/report/study.rst"
@@ -20,4 +20,18 @@ rule all:
         # Asking for the shards makes a fresh clone recompute the committed tables.
         plan.shards(*plan.active),
         plan.outputs(plan.active),
-        [] if plan.study.only else [*rules.record.output, *rules.html_report.output],
+        rules.record.output,
+        [] if plan.study.only else [*rules.replicates.output, *rules.html_report.output],
+
+
+# `snakemake selection` makes that experiment.
+for experiment_name in plan.wanted:
+    if not workflow.is_rule(experiment_name):
+        made = [experiment_name] if experiment_name in plan.active else []
+
+        rule:
+            name:
+                experiment_name
+            input:
+                plan.shards(*made),
+                plan.outputs(made),

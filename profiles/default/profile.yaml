@@ -1,5 +1,7 @@
 # Snakemake loads this profile by itself.
 scheduler: greedy
-# After a kill, the same command carries on. Files appear whole or not at all, so no lock is needed.
+show-failed-logs: true
+# After a kill, the same command carries on. Snakemake's lock would outlive the kill, so the
+# workflow takes one on its results folder that does not.
 rerun-incomplete: true
 nolock: true

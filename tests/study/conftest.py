@@ -10,6 +10,7 @@ from ngcs.selection import EmptySelectionWarning
 from ngcs.study.config.plan import Plan
 from ngcs.study.present import summary
 from ngcs.study.run import runner
+from ngcs.study.run.shards import join
 
 
 @pytest.fixture(autouse=True)
@@ -50,17 +51,18 @@ def run():
 
     def shards(config, replicates=range(3), name="e"):
         plan = config if isinstance(config, Plan) else Plan(config)
-        return [
-            runner.run_block(job, replicates, (runner.draw_networks(job, r) for r in replicates))
-            for job in plan.designs[name].jobs.values()
-        ]
+        return [join(name, runner.run_block(plan.job(name), replicates).values())]
 
     return shards
 
 
 @pytest.fixture(scope="session")
 def table(run):
-    return lambda *args, **kwargs: summary.summarize(summary.collect(run(*args, **kwargs)))
+    def rows(*args, **kwargs):
+        means = summary.means(summary.replicates(run(*args, **kwargs))).to_dicts()
+        return [{key: value for key, value in row.items() if value is not None} for row in means]
+
+    return rows
 
 
 @pytest.fixture

@@ -1,19 +1,34 @@
 # The records of the run.
 
+from ngcs.study.run.records import describe_run
+
 
 rule record:
     input:
         plan.shards(*plan.active),
+        [plan.table(name) for name in plan.active],
     output:
-        replicates=f"{RESULTS}/replicates.csv.gz",
-        timing=f"{RESULTS}/timing.csv",
-        failures=f"{RESULTS}/failures.csv",
-        manifest=f"{RESULTS}/manifest.json",
+        # What they say of the experiments that this run leaves alone is kept.
+        timing=update(f"{RESULTS}/timing.csv"),
+        failures=update(f"{RESULTS}/failures.csv"),
+        manifest=update(f"{RESULTS}/manifest.json"),
+    log:
+        f"{RESULTS}/logs/record.log",
     params:
-        shards=as_param({name: plan.shards(name) for name in plan.active}),
-        grid=sorted({key for name in plan.active for key in plan.designs[name].grid}),
-        settings=as_param(plan.settings()),
-        skipped=plan.skipped,
-        code=source_digest("ngcs.study.run.records:*"),
+        run=as_param(describe_run(plan, plan.active)),
+        code=source_digest("ngcs.study.run.records:write_records"),
     script:
         "../scripts/record.py"
+
+
+rule replicates:
+    input:
+        plan.shards(*plan.active),
+    output:
+        f"{RESULTS}/replicates.csv.gz",
+    log:
+        f"{RESULTS}/logs/replicates.log",
+    params:
+        code=source_digest("ngcs.study.run.replicates:write_replicates"),
+    script:
+        "../scripts/replicates.py"

@@ -1,60 +1,60 @@
-# Networks, then methods: one job per experiment, family of methods and block of replicates.
+# Data sets and kernels, then one job for each experiment and block of replicates.
+
+from functools import cache
 
 # The digest covers a job's settings and code, so a stale shard is never asked for.
-BLOCK = "{experiment}/{family}-{digest}/{first}-{last}"
+BLOCK = "{experiment}/{digest}/{first}-{last}"
 
 
-def job(wildcards):
-    return as_param(plan.job(wildcards.experiment, wildcards.family, wildcards.digest))
-
-
-def networks(wildcards):
-    stored = plan.job(wildcards.experiment, wildcards.family)["network"]
-    return rules.generate_networks.output if stored else []
-
-
-def memory_mb(wildcards, attempt):
-    return attempt * plan.memory_mb(wildcards.experiment)
+@cache
+def job_of(experiment, digest):
+    return as_param(plan.job(experiment, digest))
 
 
 def minutes(wildcards, attempt):
     replicates = int(wildcards.last) - int(wildcards.first) + 1
-    return attempt * plan.minutes(wildcards.experiment, wildcards.family, replicates)
+    return attempt * plan.minutes(wildcards.experiment, replicates)
+
+
+def longest_first(wildcards):
+    shard = f"{RESULTS}/shards/{BLOCK.format(**wildcards)}.json"
+    return round(costs.seconds(wildcards.experiment, shard))
+
+
+rule download:
+    output:
+        touch(plan.downloaded("{dataset}")),
+    log:
+        f"{RESULTS}/logs/download/{{dataset}}.log",
+    localrule: True
+    retries: 2
+    script:
+        "../scripts/download.py"
 
 
 rule compile_kernels:
     output:
         touch(f"{RESULTS}/compiled/{{family}}-{{digest}}"),
-    priority: 2
+    log:
+        f"{RESULTS}/logs/compile_kernels/{{family}}-{{digest}}.log",
+    priority: 1_000_000
     script:
         "../scripts/compile_kernels.py"
 
 
-# Each family draws its own copy of the same networks. Were the temporary file shared, remaking it
-# for a new family would make Snakemake rerun the old ones.
-rule generate_networks:
-    output:
-        temp(f"{RESULTS}/networks/{BLOCK}.pickle"),
-    resources:
-        mem_mb=memory_mb,
-        runtime=minutes,
-    params:
-        job=job,
-    script:
-        "../scripts/generate_networks.py"
-
-
 rule run_methods:
     input:
-        networks=networks,
-        compiled=lambda wildcards: ancient(plan.compiled(wildcards.family)),
+        lambda wildcards: ancient(plan.prerequisites(wildcards.experiment)),
     output:
         f"{RESULTS}/shards/{BLOCK}.json",
-    priority: 1
+    log:
+        f"{RESULTS}/logs/run_methods/{BLOCK}.log",
+    priority: longest_first
     resources:
-        mem_mb=memory_mb,
+        mem_mb=lambda wildcards, attempt: attempt * plan.memory_mb(wildcards.experiment),
         runtime=minutes,
     params:
-        job=job,
+        job=lambda wildcards: job_of(wildcards.experiment, wildcards.digest),
+        digests=lambda wildcards: as_param(plan.digests[wildcards.experiment]),
     script:
         "../scripts/run_methods.py"

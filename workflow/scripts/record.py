@@ -1,8 +1,8 @@
 import json
+from pathlib import Path
 
-from ngcs.study.run.records import write_diagnostics, write_manifest, write_replicates
+from ngcs.study.run.logs import log_to
+from ngcs.study.run.records import write_records
 
-params, output = snakemake.params, snakemake.output
-write_replicates(json.loads(params.shards), params.grid, output.replicates)
-cpu_seconds = write_diagnostics(snakemake.input, output.timing, output.failures)
-write_manifest(output.manifest, json.loads(params.settings), params.skipped, cpu_seconds)
+log_to(snakemake.log[0])
+write_records(Path(snakemake.output.manifest).parent, json.loads(snakemake.params.run))

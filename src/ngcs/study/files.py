@@ -1,39 +1,25 @@
 """Reading and writing the study's files."""
 
 import csv
-import gzip
-import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from ngcs.io.writing import as_text, atomic, write_files
 
 STATISTICS = ("mean", "sd", "mcse", "n_reps")
 Row = dict[str, Any]
 
 
-@contextmanager
-def atomic(path: str | Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` once written whole."""
-    path = Path(path)
-    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
 def write_text(path: str | Path, text: str) -> None:
-    with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    write_files({Path(path): text})
 
 
 def write_table(path: str | Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
-    """Write CSV, compressed if the name ends in .gz. Missing entries are left blank."""
-    opener: Any = gzip.open if str(path).endswith(".gz") else open
-    with atomic(path) as scratch, opener(scratch, "wt", encoding="utf-8", newline="") as file:
+    """Write CSV. Missing entries are left blank."""
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
         writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
@@ -79,6 +65,4 @@ def _number(text: str) -> float | str | None:
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.12g}"
-    text = "" if value is None else str(value)
-    # A spreadsheet would run such text as a formula.
-    return f"'{text}" if isinstance(value, str) and text.startswith(tuple("=+-@")) else text
+    return "" if value is None else as_text(str(value))

@@ -17,6 +17,10 @@ def is_builtin(reference: str) -> bool:
     return reference.startswith("ngcs.study.")
 
 
+def is_r(reference: str) -> bool:
+    return reference.rpartition(":")[0].lower().endswith(".r")
+
+
 def module_of(reference: str) -> str:
     """The module's name. A file's folder joins the import path, so it can import its neighbours."""
     source = reference.rpartition(":")[0]
@@ -48,21 +52,14 @@ def mark_start() -> None:
     os.environ[_STARTED] = str(time.time())
 
 
-def refuse_edited_source() -> None:
+def refuse_edited_source(*others: Path) -> None:
     """Keep code that was edited in mid-run from writing under the old code's digest."""
     started = float(os.environ.get(_STARTED, "inf"))
-    for name, module in list(sys.modules.items()):
-        file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
-        if name[:2] != "__" and file.is_file() and started < file.stat().st_mtime <= time.time():
+    modules = [module for name, module in list(sys.modules.items()) if name[:2] != "__"]
+    files = [Path(getattr(module, "__dict__", {}).get("__file__") or "") for module in modules]
+    for file in (*files, *others):
+        if file.is_file() and started < file.stat().st_mtime <= time.time():
             sys.exit(f"{file} was edited during this run. Run the same command again.")
-
-
-def drop_stale_kernels(package: Path) -> None:
-    """Numba's cache watches a kernel's own file, but not the intrinsics it takes from another."""
-    edited = max(file.stat().st_mtime for file in package.rglob("simd.py"))
-    for index in package.rglob("*.nbi"):
-        if index.stat().st_mtime < edited:
-            index.unlink(missing_ok=True)
 
 
 def _search(folder: Path) -> None:

@@ -7,12 +7,18 @@ from functools import wraps
 from typing import Any
 
 _PLAIN = (bool, int, float, str, tuple, type(None))
-_reused_seconds = 0.0
+_charged_seconds = 0.0
 
 
 def charged_time() -> float:
     """A CPU clock that also counts reused work, so that no method looks fast for running second."""
-    return time.process_time() + _reused_seconds
+    return time.process_time() + _charged_seconds
+
+
+def charge(seconds: float) -> None:
+    """Count work that was done earlier, or in another process."""
+    global _charged_seconds
+    _charged_seconds += seconds
 
 
 def shared(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,10 +37,9 @@ def shared(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(function)
     def reuse(*arguments: Any) -> Any:
-        global _reused_seconds
         key = tuple(value if isinstance(value, _PLAIN) else (id, id(value)) for value in arguments)
         if key in results:
-            _reused_seconds += results[key][1]
+            charge(results[key][1])
         else:
             start = charged_time()
             results[key] = function(*arguments), charged_time() - start

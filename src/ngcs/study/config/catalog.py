@@ -14,7 +14,7 @@ class Method(NamedTuple):
     use: str
     family: str
     label: str
-    settings: dict[str, Any] = {}  # noqa: RUF012
+    settings: dict[str, Any] = {}
     # A method for one task gives that task's answer itself; a selector serves all three.
     task: str | None = None
 

@@ -1,16 +1,16 @@
 """Finding the generator, method or metric that a name stands for, and what it can be given."""
 
-import ast
 import inspect
 from dataclasses import dataclass, field
 from importlib import util
+from pathlib import Path
 from typing import Any
 
 from ngcs.study.config.catalog import GENERATORS, METHODS, METRICS, TASKS
-from ngcs.study.config.fingerprint import definition
 from ngcs.study.config.parse import ConfigError, unknown
 from ngcs.study.config.schema import Study
-from ngcs.study.loading import arguments_of, is_builtin, load
+from ngcs.study.loading import arguments_of, is_builtin, is_r, load
+from ngcs.study.methods import r
 
 REQUIRED = inspect.Parameter.empty
 _SUPPLIED = ("rng", "seed")
@@ -28,34 +28,58 @@ class Component:
     use: str
     defaults: dict[str, Any]
     label: str = ""
+    # Picks the warm-up that compiles its kernels.
     family: str = ""
     finish: str | None = None
     is_estimator: bool = False
     preset: dict[str, Any] = field(default_factory=dict)
     # What the config's `methods` section sets or sweeps.
     own_grid: dict[str, Any] = field(default_factory=dict)
+    # A generator's first stage, which draws the network.
+    network: "Component | None" = None
+    is_papers: bool = False
+    # An optional package that it needs, and that is not installed.
+    lacks: str | None = None
+
+    @property
+    def builtin_parameters(self) -> set[str]:
+        """Those that mean what `PARAMETERS` says. A plug-in's `degree` may mean anything."""
+        names = set(self.defaults) if is_builtin(self.use) else set()
+        if self.network and not is_builtin(self.network.use):
+            names -= self.network.defaults.keys() - {"N", "n"}
+        return names
 
 
 def builtin_defaults(reference: str) -> dict[str, Any]:
-    arguments = definition(reference).args
-    values = [ast.literal_eval(default) for default in arguments.defaults]
-    values = [REQUIRED] * (len(arguments.args) - len(values)) + values
-    given = (*_SUPPLIED, "data", "result", "population")
-    return {a.arg: v for a, v in zip(arguments.args, values, strict=True) if a.arg not in given}
+    given = (*_SUPPLIED, "task", "data", "result", "population")
+    return {name: one.default for name, one in arguments_of(reference).items() if name not in given}
 
 
 def description(reference: str) -> str:
-    return (ast.get_docstring(definition(reference)) or "").partition("\n")[0]
+    return (inspect.getdoc(load(reference)) or "").partition("\n")[0]
 
 
-def find_generator(path: str, name: str, task: str) -> Component:
-    if name not in GENERATORS:
-        return _plug_in(path, "generator", name, GENERATORS, given=0)
-    entry = GENERATORS[name]
+def find_generator(path: str, name: str, task: str, network_model: str | None) -> Component:
+    entry = GENERATORS.get(name)
+    if network_model and not (entry and entry.network == GENERATORS["simulated"].network):
+        problem = f"the generator {name} has a network of its own: use `generator: simulated`."
+        raise ConfigError(f"{path}.network_model", problem)
+    if entry is None:
+        return _plug_in(f"{path}.generator", "generator", name, GENERATORS, given=0)
     if task not in entry.tasks:
-        raise ConfigError(path, f"{name} serves {' and '.join(entry.tasks)}, not {task}.")
-    network = builtin_defaults(entry.network) if entry.network else {}
-    return Component(name, entry.use, network | builtin_defaults(entry.use))
+        problem = f"{name} serves {' and '.join(entry.tasks)}, not {task}."
+        raise ConfigError(f"{path}.generator", problem)
+    generator = Component(name, entry.use, builtin_defaults(entry.use))
+    if network_model:
+        generator.network = _plug_in(f"{path}.network_model", "network model", network_model, [], 0)
+        if both := generator.network.defaults.keys() & generator.defaults.keys():
+            problem = f"{min(both)} is a parameter of the covariates: rename the model's."
+            raise ConfigError(f"{path}.network_model", problem)
+    elif entry.network:
+        generator.network = Component(name, entry.network, builtin_defaults(entry.network))
+    if generator.network:
+        generator.defaults = generator.network.defaults | generator.defaults
+    return generator
 
 
 def find_method(path: str, name: str, task: str, study: Study) -> Component:
@@ -64,11 +88,16 @@ def find_method(path: str, name: str, task: str, study: Study) -> Component:
     if entry := METHODS.get(use):
         if entry.task not in (None, task):
             raise ConfigError(path, f"{name} needs `task: {entry.task}`.")
-        if use == "glmnet" and util.find_spec("glmnet") is None:
-            raise ConfigError(path, 'glmnet needs python-glmnet: pip install ".[glmnet]".')
         label = entry.label.replace("NGCS", _PIPELINES.get(task, "NGCS"))
         method = Component(use, entry.use, builtin_defaults(entry.use), label, entry.family)
-        method.preset = entry.settings
+        method.preset, method.is_papers = (
+            entry.settings,
+            getattr(entry, "paper", entry.family in ("paper", "penalized")),
+        )
+        if getattr(entry, "requires", None) and util.find_spec(entry.requires) is None:
+            method.lacks = entry.requires
+    elif is_r(use) or use.lower().endswith(".r"):
+        method = _r_function(use_path, use)
     else:
         method = _plug_in(use_path, "method", use, [*METHODS, *([] if named else study.methods)], 1)
         needs = [*_ESTIMATOR_METHODS.get(task, []), "get_support"]
@@ -76,7 +105,7 @@ def find_method(path: str, name: str, task: str, study: Study) -> Component:
             raise ConfigError(path, f"{name} has no {' or '.join(needs)}, so cannot serve {task}.")
     method.finish = None if entry and entry.task else TASKS[task].finish
     if named:
-        method.name, method.label, method.family = name, named.label or name, named.family or name
+        method.name, method.label = name, named.label or name
         method.own_grid = named.model_extra or {}
     return method
 
@@ -115,4 +144,24 @@ def _plug_in(path: str, kind: str, text: str, known: Any, given: int) -> Compone
         and argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
     }
     name = use.rpartition(":")[2]
-    return Component(name, use, defaults, label=name, family=name, is_estimator=is_estimator)
+    return Component(name, use, defaults, label=name, is_estimator=is_estimator)
+
+
+def _r_function(path: str, use: str) -> Component:
+    script, _, name = use.rpartition(":")
+    if not is_r(use):
+        raise ConfigError(path, f"name the function of `data` in the script, as {use}:function.")
+    if not Path(script).is_file():
+        raise ConfigError(path, f"there is no file {script}.")
+    try:
+        described = r.describe(use)
+    except (OSError, r.RError) as error:
+        raise ConfigError(path, f"cannot load {use} ({error}).") from None
+    if not described["arguments"]:
+        raise ConfigError(path, f"{use} must take data.")
+    defaults = {
+        argument: REQUIRED if argument in described["required"] else None
+        for argument in described["arguments"][1:]
+        if argument not in ("seed", "...")
+    }
+    return Component(name, use, defaults, label=name)

@@ -8,7 +8,6 @@ from ngcs.study.config.components import REQUIRED, Component
 from ngcs.study.config.parse import ConfigError, check_value, unknown
 from ngcs.study.config.schema import MAX_CELLS
 from ngcs.study.files import STATISTICS, sort_key
-from ngcs.study.loading import is_builtin
 
 _RESERVED = {"experiment", "method", "versus", "metric", "replicate", "value", *STATISTICS}
 
@@ -107,8 +106,8 @@ def refuse_too_large(path: str, groups: list[list[list[Axis]]]) -> None:
 
 
 def expand(path: str, component: Component, axes: list[Axis]) -> list[Variant]:
-    if is_builtin(component.use):
-        axes = [axis._replace(points=[(k, _checked(v)) for k, v in axis.points]) for axis in axes]
+    known = component.builtin_parameters
+    axes = [a._replace(points=[(k, _checked(v, known)) for k, v in a.points]) for a in axes]
     variants = []
     for points in product(*(axis.points for axis in axes)):
         variant = Variant({}, {k: Setting(v, path) for k, v in component.preset.items()})
@@ -152,5 +151,8 @@ def _label(value: Any) -> Any:
     return int(value) if value % 1 == 0 else value
 
 
-def _checked(settings: dict[str, Setting]) -> dict[str, Setting]:
-    return {k: Setting(check_value(v.path, k, v.value), v.path) for k, v in settings.items()}
+def _checked(settings: dict[str, Setting], known: set[str]) -> dict[str, Setting]:
+    return {
+        name: Setting(check_value(one.path, name, one.value), one.path) if name in known else one
+        for name, one in settings.items()
+    }

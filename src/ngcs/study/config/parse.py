@@ -16,6 +16,8 @@ from ngcs.study.config.schema import Experiment, Study
 
 # YAML 1.1 reads 1e3 as text.
 _SCIENTIFIC = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d{1,3}")
+# It also reads 1:10 in base 60, as 70, and 010 in base 8.
+_RANGE, _OCTAL = re.compile(r"[-+]?[\d.]+(:[\d.]+)+"), re.compile(r"[-+]?0\d+")
 
 
 class ConfigError(Exception):
@@ -23,6 +25,7 @@ class ConfigError(Exception):
 
     def __init__(self, path: str, problem: str) -> None:
         super().__init__(f"Config error at {path}: {problem}")
+        self.path = path
 
 
 def unknown(path: str, kind: str, name: Any, known: Iterable[str]) -> ConfigError:
@@ -38,11 +41,11 @@ def unknown(path: str, kind: str, name: Any, known: Iterable[str]) -> ConfigErro
 
 
 def read_yaml(path: str | Path) -> dict:
-    """Read a config file, refusing a repeated key, which YAML would silently overwrite."""
+    """Read a config file, refusing what YAML would silently misread."""
     with Path(path).open(encoding="utf-8") as file:
         loader = yaml.CSafeLoader(file) if yaml.__with_libyaml__ else yaml.SafeLoader(file)
         root = loader.get_single_node()
-    _refuse_repeats(root, [])
+    _refuse_misreadings(root, [])
     return {} if root is None else loader.construct_document(root)
 
 
@@ -81,7 +84,7 @@ def _adapter(parameter: str) -> TypeAdapter:
 
 def _normalized(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _normalized(value[key]) for key in sorted(value, key=str)}
+        return {key: _normalized(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_normalized(item) for item in value]
     if isinstance(value, str) and _SCIENTIFIC.fullmatch(value):
@@ -90,12 +93,21 @@ def _normalized(value: Any) -> Any:
     return value if isinstance(value, int | float | None) else str(value)
 
 
-def _refuse_repeats(node: Any, path: list[str]) -> None:
-    if isinstance(node, yaml.MappingNode):
+def _refuse_misreadings(node: Any, path: list[str]) -> None:
+    if isinstance(node, yaml.ScalarNode) and not node.style:
+        if _RANGE.fullmatch(node.value):
+            problem = f"YAML has no ranges such as {node.value}. List the values, as in [1, 2, 3]."
+            raise ConfigError(".".join(path), problem)
+        if _OCTAL.fullmatch(node.value):
+            raise ConfigError(".".join(path), f"write {node.value} without its leading zero.")
+    elif isinstance(node, yaml.SequenceNode):
+        for child in node.value:
+            _refuse_misreadings(child, path)
+    elif isinstance(node, yaml.MappingNode):
         seen = set()
         for key, child in node.value:
             here = [*path, str(key.value)]
             if here[-1] in seen:
                 raise ConfigError(".".join(here), "this key appears twice.")
             seen.add(here[-1])
-            _refuse_repeats(child, here)
+            _refuse_misreadings(child, here)

@@ -2,21 +2,26 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
+import ngcs
+from ngcs.study.config import extends
 from ngcs.study.config.catalog import WARM_UPS
 from ngcs.study.config.figures import design_figures, outputs_of
-from ngcs.study.config.fingerprint import source_digest
+from ngcs.study.config.fingerprint import digest, source_digest
 from ngcs.study.config.jobs import design_experiment, job_digest
 from ngcs.study.config.parse import ConfigError, parse_study, read_yaml, unknown
 from ngcs.study.config.schema import MAX_JOBS
-from ngcs.study.datasets import DatasetUnavailable, dataset_files
-from ngcs.study.files import sort_key
+from ngcs.study.config.supply import survey
 
+_STANDARD = Path("config/config.yaml")
+_PAPERS_PARTS = ("paper", "check")
 # Assumed where a generator's parameters do not tell the size of X.
-_TYPICAL_ENTRIES = 20_000_000
+_GENEROUS_ENTRIES = 20_000_000
 
 
 class Plan:
@@ -25,9 +30,15 @@ class Plan:
     Parameters
     ----------
     config : dict
-        As read from YAML. If it has no experiments, it is laid over the file `default`.
-    name : str
-        The subfolder of `results` and `figures` for a config that does not say where to write.
+        As read from YAML.
+    default : path
+        The standard study's config; by default that of the checkout. `config` may extend it, and
+        is laid over it if it has no experiments.
+    files : paths
+        The files that `config` was read from. They name its folders if it does not say where to
+        write, and its own paths may lead from theirs.
+    ask_host : bool
+        Find out whether the missing data sets can be downloaded, and skip what needs them if not.
 
     Raises
     ------
@@ -35,95 +46,151 @@ class Plan:
         At the first mistake.
     """
 
-    def __init__(self, config: dict, default: str | Path | None = None, name: str = "own") -> None:
-        if default and "experiments" not in config:
-            base = read_yaml(default)
-            if isinstance(config.get("methods"), dict):
-                config = config | {"methods": base.get("methods", {}) | config["methods"]}
-            config = base | config
-        self.study = study = parse_study(config)
-        self.results = study.results_dir = str(Path(study.results_dir or f"results/{name}"))
-        self.figures_dir = study.figures_dir = str(Path(study.figures_dir or f"figures/{name}"))
+    def __init__(
+        self,
+        config: dict,
+        default: str | Path | None = None,
+        files: Sequence[str | Path] = (),
+        ask_host: bool = False,
+    ) -> None:
+        default = Path(default or _standard_config())
+        self.repository = default.parent.parent
+        inherited = self._read(config, default, files)
+        study = self.study
+        if study.part:
+            self._keep_papers_part()
         self.designs = {name: design_experiment(name, study) for name in study.experiments}
-        self.figures = design_figures(study, self.designs)
+        self.figures = self._design_figures(inherited)
 
         only = study.only.split(",") if isinstance(study.only, str) else study.only
         for name in only or []:
             if name not in study.experiments:
                 raise unknown("only", "experiment", name, study.experiments)
-        wanted = [name for name in study.experiments if not only or name in only]
-        jobs = sum(len(self.designs[name].jobs) * len(self._starts(name)) for name in wanted)
-        if jobs > MAX_JOBS:
+        self.wanted = [name for name in study.experiments if not only or name in only]
+        if (jobs := sum(len(self._starts(name)) for name in self.wanted)) > MAX_JOBS:
             problem = f"it makes {jobs:,} jobs; the limit is {MAX_JOBS:,}. Raise block_size."
             raise ConfigError("repetitions", problem)
 
-        files, self._unavailable = {}, {}
-        for dataset in sorted({one for name in wanted for one in self.designs[name].datasets}):
-            try:
-                files[dataset] = dataset_files(dataset)
-            except DatasetUnavailable as error:
-                self._unavailable[dataset] = str(error)
-        self.active = [name for name in wanted if files.keys() >= {*self.designs[name].datasets}]
-        self.skipped = [name for name in wanted if name not in self.active]
-        self._digests = {
-            (name, family): job_digest(
-                family, job, [file for one in self.designs[name].datasets for file in files[one]]
-            )
+        needs = {name: self.designs[name].datasets for name in self.wanted}
+        self.supply = supply = survey({one for name in needs for one in needs[name]}, ask_host)
+        self.active = [name for name in needs if supply.digests.keys() >= {*needs[name]}]
+        self.skipped = [name for name in needs if name not in self.active]
+        # Experiment -> method -> the digest under which its numbers are stored.
+        self.digests = {
+            name: {
+                method: job_digest(job, [supply.digests[one] for one in needs[name]])
+                for method, job in self.designs[name].jobs.items()
+            }
             for name in self.active
-            for family, job in self.designs[name].jobs.items()
         }
 
     def notice(self) -> str:
-        """What is skipped for want of data, and how to supply it."""
-        if not self.skipped:
-            return ""
-        heading = f"Skipping {', '.join(self.skipped)}: any earlier results stay as they are."
-        return "\n  ".join([heading, *self._unavailable.values()])
+        """What is left out for want of data or a package, and how to supply it."""
+        lines = []
+        if self.skipped:
+            lines = [f"Skipping {', '.join(self.skipped)}: any earlier results stay as they are."]
+            lines += [f"  {reason}" for reason in self.supply.unavailable.values()]
+        lacking = {k: v for name in self.active for k, v in self.designs[name].lacking.items()}
+        lines += [f"Leaving out {name}: {reason}" for name, reason in lacking.items()]
+        return "\n".join(lines)
 
-    def job(self, experiment: str, family: str, digest: str | None = None) -> dict[str, Any]:
+    def job(self, experiment: str, expected: str | None = None) -> dict[str, Any]:
+        """The plain dictionary that `ngcs.study.run.runner` runs."""
         # A cluster job reads the config again, perhaps after an edit.
-        if digest and digest != self._digests[experiment, family]:
+        if expected and expected != digest(self.digests[experiment]):
             raise ValueError(f"The config or code of {experiment} has changed. Run again.")
-        return self.designs[experiment].jobs[family]
+        jobs = list(self.designs[experiment].jobs.values())
+        return jobs[0] | {"methods": [method for job in jobs for method in job["methods"]]}
 
     def shards(self, *experiments: str) -> list[str]:
         """Blocks start at multiples of their size, so more repetitions only add blocks."""
         return [
-            f"{self.results}/shards/{name}/{family}-{self._digests[name, family]}/"
+            f"{self.results}/shards/{name}/{digest(self.digests[name])}/"
             f"{start}-{min(start + starts.step, starts.stop) - 1}.json"
             for name in experiments
-            for family in self.designs[name].jobs
             for starts in [self._starts(name)]
             for start in starts
         ]
 
-    def compiled(self, family: str) -> list[str]:
-        if family not in WARM_UPS:
-            return []
-        return [f"{self.results}/compiled/{family}-{source_digest(WARM_UPS[family])}"]
+    def prerequisites(self, experiment: str) -> list[str]:
+        """The marks that its data sets are downloaded and its kernels compiled."""
+        design = self.designs[experiment]
+        paths = [self.downloaded(one) for one in design.datasets if one in self.supply.to_download]
+        families = [family for family in design.families if family in WARM_UPS]
+        marks = [f"{family}-{source_digest(WARM_UPS[family])}" for family in families]
+        return paths + [f"{self.results}/compiled/{mark}" for mark in marks]
+
+    def downloaded(self, dataset: str) -> str:
+        return f"{self.results}/compiled/downloaded/{dataset}"
+
+    def table(self, experiment: str) -> str:
+        return f"{self.results}/tables/{experiment}.csv"
 
     def outputs(self, experiments: Iterable[str]) -> list[str]:
         """Their tables and figures."""
         return [path for name in experiments for path in outputs_of(name, self.study, self.figures)]
 
+    def repetitions(self, experiment: str) -> int:
+        return self.study.experiments[experiment].repetitions or self.study.repetitions
+
     def memory_mb(self, experiment: str) -> int:
         """Python and its libraries, and six copies of the largest X."""
-        return 600 + math.ceil(48e-6 * (max(self.designs[experiment].sizes) or _TYPICAL_ENTRIES))
+        return 600 + math.ceil(48e-6 * (max(self.designs[experiment].sizes) or _GENEROUS_ENTRIES))
 
-    def minutes(self, experiment: str, family: str, replicates: int) -> int:
+    def minutes(self, experiment: str, replicates: int) -> int:
         """Start-up, and a generous microsecond per entry of X per call."""
-        entries = sum(size or _TYPICAL_ENTRIES for size in self.designs[experiment].sizes)
-        calls = sum(len(method["variants"]) for method in self.job(experiment, family)["methods"])
+        entries = sum(size or _GENEROUS_ENTRIES for size in self.designs[experiment].sizes)
+        calls = sum(len(method["variants"]) for method in self.job(experiment)["methods"])
         return 10 + math.ceil(1e-6 * entries * calls * replicates / 60)
 
-    def settings(self) -> dict[str, Any]:
-        """The config with its defaults filled in and its lists in order."""
-        return _sorted(self.study.model_dump(exclude={"only"}))
-
     def _starts(self, name: str) -> range:
-        experiment = self.study.experiments[name]
-        repetitions = experiment.repetitions or self.study.repetitions
-        return range(0, repetitions, experiment.block_size or self.study.block_size)
+        size = self.study.experiments[name].block_size or self.study.block_size
+        return range(0, self.repetitions(name), size)
+
+    def _read(self, config: dict, default: Path, files: Sequence[str | Path]) -> set[str]:
+        """Set the study and its folders, and return the paths of the keys that it inherits."""
+        names = [Path(file).stem for file in files if extends.is_own_study(read_yaml(file))]
+        standard = {}
+        if extends.builds_on_standard(config):
+            if not default.is_file():
+                raise ConfigError("experiments", f"the standard study, {default}, is not there.")
+            standard = read_yaml(default)
+        folder = names[-1] if names else "own"
+        if config.get("part") and not extends.is_own_study(config):
+            # With fewer methods, its tables must not replace the whole study's.
+            config = {"results_dir": "results/paper", "figures_dir": "figures/paper"} | config
+        config, inherited = extends.resolve(config, standard)
+        folders = [*(Path(file).parent for file in files), self.repository]
+        self.study = study = parse_study(extends.located(config, folders))
+        self.results = study.results_dir = str(Path(study.results_dir or f"results/{folder}"))
+        self.figures_dir = study.figures_dir = str(Path(study.figures_dir or f"figures/{folder}"))
+        return inherited
+
+    def _keep_papers_part(self) -> None:
+        experiments = {k: v for k, v in self.study.experiments.items() if v.part in _PAPERS_PARTS}
+        if not experiments:
+            raise ConfigError("part", "no experiment has `part: paper`.")
+        for experiment in experiments.values():
+            experiment.more_figures = {
+                name: figure
+                for name, figure in experiment.more_figures.items()
+                if figure.part in (None, *_PAPERS_PARTS)
+            }
+        self.study.experiments = experiments
+
+    def _design_figures(self, inherited: set[str]) -> dict[str, dict[str, Any]]:
+        """An inherited display key that does not fit the changed experiment takes its default."""
+        while True:
+            try:
+                return design_figures(self.study, self.designs)
+            except ConfigError as error:
+                keys = error.path.split(".")
+                if ".".join(keys[:3]) not in inherited:
+                    raise
+                experiment = self.study.experiments[keys[1]]
+                section = getattr(experiment, keys[2])
+                if not ((keys[3:] and _reset(section, keys[3])) or _reset(experiment, keys[2])):
+                    raise
 
 
 def as_param(value: Any) -> str:
@@ -131,7 +198,15 @@ def as_param(value: Any) -> str:
     return json.dumps(value, sort_keys=True)
 
 
-def _sorted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _sorted(item) for key, item in value.items()}
-    return sorted(value, key=sort_key) if isinstance(value, list) else value
+def _standard_config() -> Path:
+    in_checkout = Path(ngcs.__file__).parents[2] / _STANDARD
+    return in_checkout if in_checkout.is_file() else _STANDARD
+
+
+def _reset(section: Any, key: str) -> bool:
+    """Give a key its default; return whether that changed it."""
+    field = type(section).model_fields.get(key) if isinstance(section, BaseModel) else None
+    if field is None or field.is_required() or getattr(section, key) == field.get_default():
+        return False
+    setattr(section, key, field.get_default())
+    return True

@@ -19,22 +19,28 @@ class Method(MethodDisplay):
     model_config = ConfigDict(extra="allow")
 
     use: str
-    """A built-in method, `file.py:function`, or an estimator such as `sklearn.svm.SVR`."""
+    """A built-in, `file.py:function`, `file.R:function`, or a class such as `sklearn.svm.SVR`."""
     family: Name | None = None
-    """Methods of one family share a job and their work. By default it is a family of its own."""
+    """Has no effect: all the methods of an experiment share their work."""
 
 
 class Experiment(ExperimentDisplay):
     """An experiment: one table and at least one figure."""
 
+    extends: Name | None = None
+    """A standard experiment to start from. `grid` is merged with its grid; other keys replace."""
     methods: Annotated[list[str], Field(min_length=1)]
     """Built-in or named methods, or anything `use` accepts."""
+    add_methods: list[str] = []
+    """Methods to run beside those inherited."""
     grid: Annotated[dict[str, Any], Field(min_length=1)]
     """Parameters of the generator, methods and metrics: a value, a list, or named cases."""
     task: Literal[*TASKS] = "selection"  # type: ignore[valid-type]
     """What the methods must answer."""
     generator: str = "simulated"
     """A built-in generator or `file.py:function`."""
+    network_model: str | None = None
+    """A `file.py:function` that draws the network for the generator's covariates."""
     metrics: Annotated[list[str], Field(min_length=1)] | None = None
     """Built-in metrics or `file.py:function`; by default the task's."""
     repetitions: Count | None = None
@@ -47,7 +53,11 @@ class Study(StudyDisplay):
     """The top level."""
 
     experiments: Annotated[dict[Name, Experiment], Field(min_length=1)]
-    """By name. A config without this key changes the default study's other settings."""
+    """By name. A config without this key or `extends` changes the standard study's settings."""
+    extends: Literal["standard"] | list[Name] | None = None
+    """Start from every experiment of the standard study (`standard`), or from those listed."""
+    add_methods: list[str] | dict[str, list[str]] = []
+    """Methods to add to every experiment, or by task, as in `{clustering: [mine.py:f]}`."""
     methods: dict[Name, Method] = {}
     """Named methods that experiments can list."""
     seed: Annotated[int, Field(strict=True)] = 2025
@@ -60,5 +70,7 @@ class Study(StudyDisplay):
     """Where tables, shards and the report go; for `my.yaml`, by default `results/my`."""
     figures_dir: Annotated[str, Field(pattern=r"^[^{}]+$")] | None = None
     """Where figures go; for `my.yaml`, by default `figures/my`."""
+    part: Literal["paper"] | None = None
+    """With `paper`, run only the paper's experiments and methods, into `results/paper`."""
     only: list[str] | str | None = None
     """Make just these experiments' tables and figures, as in `--config only=selection`."""

@@ -1,38 +1,38 @@
-"""One replicate in this process, for debugging."""
+"""One replicate in this process, for debugging or for export."""
 
-from ngcs.study.config.parse import read_yaml
-from ngcs.study.config.plan import Plan
+from collections.abc import Iterator
+
+from ngcs.study.data import Data
 from ngcs.study.files import agree, parse
 from ngcs.study.run import runner
 
 
-def read_plan(path: str, experiment: str) -> Plan:
-    return Plan(read_yaml(path) | {"only": experiment}, default="config/config.yaml")
+def scenarios_at(job: runner.Job, where: dict[str, str]) -> list[dict]:
+    return [one for one in job["generator"]["variants"] if _matches(one["columns"], where)]
 
 
-def replay_replicate(plan: Plan, experiment: str, replicate: int, where: dict[str, str]) -> bool:
-    """Print the metrics of every call that matches `where`; return whether there was one."""
-    design = plan.designs[experiment]
-    if plan.skipped or not where.keys() <= {"method", *design.grid}:
-        return False
+def draw_scenario(job: runner.Job, scenario: dict, replicate: int) -> Data:
+    alone = job | {"generator": job["generator"] | {"variants": [scenario]}}
+    return runner.draw_data(job, scenario, replicate, runner.draw_networks(alone, replicate))
 
-    def wanted(columns: dict) -> bool:
-        return agree(*({k: parse(v) for k, v in one.items()} for one in (columns, where)))
 
-    found = False
-    for job in design.jobs.values():
-        populations = runner.draw_networks(job, replicate)
-        for scenario in job["generator"]["variants"]:
-            for method, variant in runner.variants_at(job["methods"], scenario["columns"]):
-                columns = scenario["columns"] | variant["columns"] | {"method": method["name"]}
-                if wanted(columns):
-                    found = True
-                    print(*(f"{name}={value}" for name, value in columns.items()), flush=True)
-                    data = runner.draw_data(job, scenario, replicate, populations)
-                    result = runner.apply_method(job, method, variant, data, replicate)
-                    for metric, own in runner.variants_at(job["metrics"], columns):
-                        value = runner.measure(job, metric, own, data, result, replicate)
-                        if value is not None:
-                            at = (f"{name}={v}" for name, v in own["columns"].items())
-                            print(" ", *at, f"{metric['name']}: {value:.12g}")
-    return found
+def replay_replicate(job: runner.Job, replicate: int, where: dict[str, str]) -> Iterator[str]:
+    """Lines that name each call that matches `where`, and then give its metrics."""
+    for scenario in scenarios_at(job, where):
+        data = draw_scenario(job, scenario, replicate)
+        for method, variant in runner.variants_at(job["methods"], scenario["columns"]):
+            columns = scenario["columns"] | variant["columns"] | {"method": method["name"]}
+            if _matches(columns, where):
+                yield in_words(columns)
+                result = runner.apply_method(job, method, variant, data, replicate)
+                for metric, own in runner.variants_at(job["metrics"], columns):
+                    for at, value in runner.measure(job, metric, own, data, result, replicate):
+                        yield "  " + f"{in_words(at)} {metric['name']}: {value:.12g}".lstrip()
+
+
+def in_words(columns: dict) -> str:
+    return " ".join(f"{name}={value}" for name, value in columns.items())
+
+
+def _matches(columns: dict, where: dict[str, str]) -> bool:
+    return agree(*({k: parse(v) for k, v in one.items()} for one in (columns, where)))

@@ -1,31 +1,32 @@
-"""Running a job: one experiment and family of methods, on a block of replicates.
+"""Running a job: one experiment's methods on a block of replicates.
 
 A job is the plain dictionary made by `ngcs.study.config.jobs`. Its generator, methods and metrics
 each list their variants: the `settings` to call them with, and the table `columns` these stand for.
 """
 
 import copy
+import errno
 import hashlib
 import json
-import pickle
+import os
 import random
-import sys
 import time
 import traceback
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ngcs.study.data import Data, Population, Result
-from ngcs.study.files import agree, atomic, write_text
-from ngcs.study.loading import arguments_of, is_builtin, load, refuse_edited_source
-from ngcs.study.methods.estimator import fit_estimator
+from ngcs.study.files import agree
+from ngcs.study.loading import arguments_of, is_builtin, is_r, load, refuse_edited_source
+from ngcs.study.methods import r
+from ngcs.study.run import shards
 from ngcs.study.run.answers import as_data, as_result
+from ngcs.study.run.populations import as_population
 from ngcs.study.sharing import charged_time
 
 Job = dict[str, Any]
@@ -38,7 +39,7 @@ def seed_for(job: Job, stage: str, replicate: int) -> int:
     Grid values stay out of it: the points of a sweep share their random numbers, which lets them
     share work and sharpens the comparison between them.
     """
-    name = json.dumps([job["seed"], job["experiment"], stage, replicate])
+    name = json.dumps([job["seed"], job["stream"], stage, replicate])
     return int.from_bytes(hashlib.sha256(name.encode()).digest()[:4], "big")
 
 
@@ -48,14 +49,10 @@ def draw_networks(job: Job, replicate: int) -> Populations:
         return {}
     seed = seed_for(job, "network", replicate)
     keys = {_network_key(scenario) for scenario in job["generator"]["variants"]}
-    return {key: _call(job["network"], seed, **json.loads(key)) for key in sorted(keys)}
-
-
-def write_networks(job: Job, replicates: range, path: str) -> None:
-    with _brief_warnings(job), atomic(path) as scratch, scratch.open("wb") as file:
-        for replicate in replicates:
-            pickle.dump(draw_networks(job, replicate), file)
-        refuse_edited_source()
+    drawn = {key: _call(job["network"], seed, **json.loads(key)) for key in sorted(keys)}
+    if is_builtin(job["network"]):
+        return drawn
+    return {key: as_population(one, json.loads(key)) for key, one in drawn.items()}
 
 
 def draw_data(job: Job, scenario: dict, replicate: int, populations: Populations) -> Data:
@@ -77,11 +74,15 @@ def apply_method(job: Job, method: dict, variant: dict, data: Data, replicate: i
     """Run one method, and make labels or predictions from its selection if it made none."""
     seed = seed_for(job, "method", replicate)
     use, settings = method["use"], variant["settings"]
-    own = data if is_builtin(use) else copy.deepcopy(data)
-    if isinstance(estimator := load(use), type):
+    own = data if is_builtin(use) or is_r(use) else copy.deepcopy(data)
+    if is_r(use):
+        answer = r.call_r(use, settings, own, seed)
+    elif method["adapter"]:
         _reset_global_generators(seed)
-        answer = fit_estimator(estimator, settings, own, job["task"], seed)
+        answer = load(method["adapter"])(load(use), settings, own, job["task"], seed)
     else:
+        if is_builtin(use) and "task" in arguments_of(use):
+            settings = settings | {"task": job["task"]}
         answer = _call(use, seed, own, **settings)
     result = as_result(answer, data, job["task"])
     return load(method["finish"])(data, result, seed) if method["finish"] else result
@@ -89,66 +90,98 @@ def apply_method(job: Job, method: dict, variant: dict, data: Data, replicate: i
 
 def measure(
     job: Job, metric: dict, variant: dict, data: Data, result: Result, replicate: int
-) -> float | None:
-    """The metric's value; None if it does not apply to this method."""
+) -> list[tuple[dict, float]]:
+    """The metric's value with its table columns: one for each bin, or none if it does not apply."""
     use = metric["use"]
     given = (data, result) if is_builtin(use) else copy.deepcopy((data, result))
     value = _call(use, seed_for(job, "metric", replicate), *given, **variant["settings"])
-    if value is not None and not np.isfinite(value):
-        raise ValueError(f"the value is {value}")
-    return None if value is None else float(value)
+    values = [] if value is None else [(variant["columns"], value)]
+    if isinstance(value, dict):
+        values = [(variant["columns"] | {"bin": float(edge)}, one) for edge, one in value.items()]
+    for _, one in values:
+        if not np.isfinite(one):
+            raise ValueError(f"the value is {one}")
+    return [(columns, float(one)) for columns, one in values]
 
 
-def run_block(job: Job, replicates: Iterable[int], networks: Iterable[Populations]) -> dict:
-    """A shard: every metric of every replicate, the failures, and the time each method took."""
+def run_block(job: Job, replicates: Iterable[int]) -> dict[str, dict]:
+    """Each method's part of a shard: its metrics by replicate, its failures and its times."""
+    parts: dict[str, dict] = {}
     for method in job["methods"]:
-        load(method["use"])
-    series: dict[str, dict[int, float]] = defaultdict(dict)
-    seconds: dict[str, list[float]] = defaultdict(list)
-    failures = []
-    start = time.process_time()
-    for replicate, populations in zip(replicates, networks, strict=False):
+        if not is_r(method["use"]):
+            load(method["use"])  # Its imports are not part of its first call.
+        parts[method["name"]] = {
+            "series": defaultdict(dict),
+            "failures": [],
+            "seconds": defaultdict(list),
+            "cpu_seconds": {method["name"]: 0.0},
+        }
+    start = _cpu_time()
+    for replicate in replicates:
+        populations = draw_networks(job, replicate)
         for scenario in job["generator"]["variants"]:
             data = draw_data(job, scenario, replicate, populations)
             for method, variant in variants_at(job["methods"], scenario["columns"]):
-                columns = scenario["columns"] | variant["columns"]
-                values: list[tuple[dict, str, float]] = []
-                errors: list[str] = []
-                with _noting(errors):
-                    before = charged_time()
-                    result = apply_method(job, method, variant, data, replicate)
-                    seconds[method["name"]].append(charged_time() - before)
-                    # A metric that fails takes no other metric's replicates with it.
-                    for metric, own in variants_at(job["metrics"], columns):
-                        with _noting(errors, f"In the metric {metric['name']}: "):
-                            value = measure(job, metric, own, data, result, replicate)
-                            if value is not None:
-                                values.append((own["columns"], metric["name"], value))
-                if errors:
-                    failures.append(_failure(job, method["name"], columns, replicate, errors))
-                for extra, name, value in [*values, ({}, "failed", float(bool(errors)))]:
-                    key = [scenario["columns"] | extra, name, method["name"], variant["columns"]]
-                    series[json.dumps(key, sort_keys=True)][replicate] = value
+                part, before = parts[method["name"]], _cpu_time()
+                _add_call(part, job, scenario, method, variant, data, replicate)
+                part["cpu_seconds"][method["name"]] += _cpu_time() - before
             del data  # Frees the arrays, and the work shared on them, before the next are drawn.
-    return {
-        "experiment": job["experiment"],
-        "series": series,
-        "failures": failures,
-        "seconds": seconds,
-        "cpu_seconds": time.process_time() - start,
-    }
+        print(shards.FINISHED, replicate)
+    drawing = _cpu_time() - start - sum(part["cpu_seconds"][name] for name, part in parts.items())
+    for part in parts.values():
+        part["cpu_seconds"][shards.DRAWING] = drawing
+    return parts
 
 
-def write_shard(job: Job, replicates: range, networks: str | None, path: str) -> None:
-    stored = _read_networks(networks, len(replicates)) if networks else ({} for _ in replicates)
-    with _brief_warnings(job):
-        shard = run_block(job, replicates, stored)
-    refuse_edited_source()
-    write_text(path, json.dumps(shard))
-    if failures := shard["failures"]:
-        first = "{method} {scenario}, replicate {replicate}, seed {seed}: {error}"
-        heading = f"{job['experiment']}: {len(failures)} of the calls failed. The first is"
-        print(heading, first.format(**failures[0]), file=sys.stderr)
+def write_shard(job: Job, digests: dict[str, str], path: str) -> list[str]:
+    """Compute the parts that are not stored, and join them all. Return what the user must see."""
+    files = shards.parts_of(path, digests)
+    methods = [one for one in job["methods"] if not shards.is_intact(files[one["name"]])]
+    with warnings.catch_warnings(record=True) as caught:
+        # An empty selection is a result here, and shows in the tables.
+        warnings.filterwarnings("ignore", "No covariate")
+        parts = run_block(job | {"methods": methods}, shards.replicates_of(path) if methods else [])
+    refuse_edited_source(*(f for one in methods if is_r(one["use"]) for f in r.sources(one["use"])))
+    for name, part in parts.items():
+        shards.store(files[name], part)
+    shards.store(path, shards.join(job["experiment"], map(shards.read, files.values())))
+
+    # One warning of each kind, not one per replicate.
+    notes = [*{w.category: f"{w.category.__name__}: {w.message}" for w in caught}.values()]
+    first = "{method} {scenario}, replicate {replicate}, seed {seed}: {error}"
+    notes += [
+        f"{len(failures)} of the calls failed. The first is {first.format(**failures[0])}"
+        for part in parts.values()
+        if (failures := part["failures"])
+    ]
+    return [f"{job['experiment']}: {note}" for note in notes]
+
+
+def _add_call(
+    part: dict, job: Job, scenario: dict, method: dict, variant: dict, data: Data, replicate: int
+) -> None:
+    columns = scenario["columns"] | variant["columns"]
+    values: list[tuple[dict, str, float]] = []
+    errors: list[str] = []
+    with _noting(errors):
+        before = charged_time()
+        result = apply_method(job, method, variant, data, replicate)
+        part["seconds"][method["name"]].append(charged_time() - before)
+        # A metric that fails takes no other metric's replicates with it.
+        for metric, own in variants_at(job["metrics"], columns):
+            with _noting(errors, f"In the metric {metric['name']}: "):
+                measured = measure(job, metric, own, data, result, replicate)
+                values += [(extra, metric["name"], value) for extra, value in measured]
+    if errors:
+        part["failures"].append(_failure(job, method["name"], columns, replicate, errors))
+    for extra, name, value in [*values, ({}, "failed", float(bool(errors)))]:
+        key = [scenario["columns"] | extra, name, method["name"], variant["columns"]]
+        part["series"][json.dumps(key, sort_keys=True)][replicate] = value
+
+
+def _cpu_time() -> float:
+    children = os.times()
+    return time.process_time() + children.children_user + children.children_system
 
 
 def _call(reference: str, seed: int, *given: Any, **settings: Any) -> Any:
@@ -173,39 +206,28 @@ def _network_key(scenario: dict) -> str:
     return json.dumps(scenario["network"], sort_keys=True)
 
 
-def _read_networks(path: str, count: int) -> Iterator[Populations]:
-    with Path(path).open("rb") as file:
-        for _ in range(count):
-            yield pickle.load(file)
-
-
 @contextmanager
 def _noting(errors: list[str], prefix: str = "") -> Iterator[None]:
     try:
         yield
-    except MemoryError:
-        raise  # The machine's fault, not the method's: it must not be cached.
     except (Exception, SystemExit) as error:
+        if _is_shortage(error):
+            raise  # The machine's fault, not the method's: it must not be stored.
         errors.append(prefix + " ".join("".join(traceback.format_exception_only(error)).split()))
+
+
+def _is_shortage(error: BaseException | None) -> bool:
+    """Whether memory or disk ran out, even if a library has wrapped the error in its own."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOMEM, errno.ENOSPC):
+        return True
+    return error is not None and (isinstance(error, MemoryError) or _is_shortage(error.__cause__))
 
 
 def _failure(job: Job, method: str, columns: dict, replicate: int, errors: list[str]) -> dict:
     return {
-        "experiment": job["experiment"],
         "method": method,
         "scenario": " ".join(f"{name}={value}" for name, value in sorted(columns.items())),
         "replicate": replicate,
         "seed": seed_for(job, "method", replicate),
         "error": "; ".join(dict.fromkeys(errors)),
     }
-
-
-@contextmanager
-def _brief_warnings(job: Job) -> Iterator[None]:
-    """Show one warning of each kind per job, not one per replicate."""
-    with warnings.catch_warnings(record=True) as caught:
-        # An empty selection is a result here, and shows in the tables.
-        warnings.filterwarnings("ignore", "No covariate")
-        yield
-    for kind, message in {item.category.__name__: item.message for item in caught}.items():
-        print(f"{job['experiment']}: {kind}: {message}", file=sys.stderr)
