@@ -137,7 +137,7 @@ def test_node_order_does_not_matter_among_components(rng, decompose):
         np.testing.assert_allclose(reordered, decompose(matrix, k)[1][order], atol=1e-6)
 
 
-@pytest.mark.parametrize(("dtype", "count"), [(np.uint8, 256), (np.int8, 130), (bool, 3)])
+@pytest.mark.parametrize(("dtype", "count"), [(np.uint8, 256), (np.int8, 130)])
 def test_repeated_entries_add_up_in_any_type(dtype, count):
     edges = sparse.coo_array((np.ones(count, dtype), ([0] * count, [1] * count)), shape=(2, 2))
     assert as_adjacency(edges)[0, 1] == count

@@ -25,6 +25,7 @@ _CAPS = (
     "VECLIB_MAXIMUM_THREADS",
     "SLURM_CPUS_PER_TASK",
 )
+_lock = threading.Lock()
 _map: ContextVar[Any] = ContextVar("map", default=None)
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
@@ -35,48 +36,39 @@ def _pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-class _BlasLoan:
-    """BLAS's thread count is one setting for the whole process, so concurrent fits share a loan.
-
-    The first to borrow sets BLAS to one thread, and the last to finish sets it back.
-    """
-
-    def __init__(self) -> None:
-        self.lock, self.restore = threading.RLock(), ExitStack()
-        self.borrowers = self.threads = 0
-
-    def __enter__(self) -> int:
-        with self.lock:
-            if not self.borrowers:
-                self.threads = thread_count()
-                self.restore.enter_context(_pools().limit(limits=1, user_api="blas"))
-            self.borrowers += 1
-            return self.threads
-
-    def __exit__(self, *_: object) -> None:
-        with self.lock:
-            self.borrowers = max(self.borrowers - 1, 0)
-            if not self.borrowers:
-                self.restore.close()
-
-    def forget(self) -> None:
-        """A forked child has none of its parent's other threads."""
-        self.lock, self.borrowers = threading.RLock(), 0
-        self.restore.close()
-        _map.set(None)
+def _after_fork() -> None:
+    """A forked child has none of its parent's other threads."""
+    global _lock
+    _lock = threading.Lock()
+    _map.set(None)
 
 
-_loan = _BlasLoan()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_loan.forget)
+    os.register_at_fork(after_in_child=_after_fork)
+
+
+@contextmanager
+def _borrow_from_blas() -> Iterator[int]:
+    """Set BLAS to one thread, and yield how many it had.
+
+    The setting may be one for the whole process. A fit that finds it taken leaves it alone:
+    putting back the 1 that it found would undo the other fit's restoring it.
+    """
+    with ExitStack() as restore:
+        with _lock:
+            threads = thread_count()
+            if threads > 1:
+                restore.enter_context(_pools().limit(limits=1, user_api="blas"))
+        try:
+            yield threads
+        finally:
+            with _lock:
+                restore.close()
 
 
 def thread_count() -> int:
     """Use as many threads as BLAS may, so ``OMP_NUM_THREADS`` and threadpoolctl cap us too."""
-    with _loan.lock:
-        if _loan.borrowers:
-            return _loan.threads
-        pools = _pools().info()
+    pools = _pools().info()
     if blas := [pool["num_threads"] for pool in pools if pool["user_api"] == "blas"]:
         return min(blas)
     # Apple's Accelerate is invisible to threadpoolctl, so read what it would have obeyed.
@@ -96,8 +88,10 @@ def own_threads() -> Iterator[None]:
     def start_worker() -> None:
         _map.set(map)  # the cores are taken, so a task's own tasks run in turn
         _abandoned.set(abandoned)
+        # These count their threads for each calling thread apart.
+        _pools().select(internal_api="mkl", threading_layer="openmp").limit(limits=1)
 
-    with _loan as threads:
+    with _borrow_from_blas() as threads:
         pool = ThreadPoolExecutor(threads, initializer=start_worker)
         token = _map.set(pool.map if threads > 1 else map)
         try:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ngcs._compute.arrays import compressed
 from ngcs._compute.memory import require_memory
 
 
@@ -34,11 +35,9 @@ def as_adjacency(network: Any, *, symmetrize: bool = True) -> sparse.csr_array:
         raise ValueError(f"The network's weights must be real numbers, not {network.dtype}.")
     n_nodes = network.shape[0]
     require_memory(40 * (getattr(network, "nnz", 0) + n_nodes), "The network")
-    if sparse.issparse(network) and network.format == "coo":
-        # Repeated entries add up, and would wrap around in a narrow type.
-        network = sparse.coo_array((network.data.astype(float), network.coords), network.shape)
+    if sparse.issparse(network):
+        network = compressed(network)
     adjacency = sparse.csr_array(network, dtype=np.float64, copy=True)
-    adjacency.sum_duplicates()
     if not np.isfinite(adjacency.data).all():
         raise ValueError("The network has missing or infinite edge weights.")
     if n_negative := np.count_nonzero(adjacency.data < 0):

@@ -2,7 +2,6 @@
 
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import check_cv
@@ -32,6 +31,7 @@ class PenalizedCV(RegressorMixin, BaseEstimator):
 
     Examples
     --------
+    >>> import numpy as np
     >>> rng = np.random.default_rng(0)
     >>> X = rng.normal(size=(100, 300))
     >>> fit = PenalizedCV(penalty="mcp").fit(X, 2 * X[:, 7] + rng.normal(size=100))
