@@ -1,4 +1,4 @@
-"""One plug-in of each kind, used by plug_ins.yaml."""
+"""One plug-in of each kind, used by plug_ins.yaml and extends.yaml."""
 
 import numpy as np
 from scipy import sparse, special
@@ -15,6 +15,15 @@ def ring(
     X = rng.standard_normal((N, p))
     X[:, :10] += amplitude * np.sin(2 * np.pi * (waves * nodes[:, None] / N + rng.random(10)))
     return {"X": X, "network": network + network.T, "influential": np.arange(p) < 10, "K": 3}
+
+
+def caves(rng: np.random.Generator, bridges: int, N: int = 300, n: int = 0, K: int = 4) -> dict:
+    """A network model: K sparse groups, and `bridges` edges between nodes drawn at random."""
+    labels = rng.integers(K, size=N + n)
+    edges = (labels[:N, None] == labels[:N]) & (rng.random((N, N)) < 0.1)
+    edges[rng.integers(N, size=bridges), rng.integers(N, size=bridges)] = True
+    edges = np.triu(edges, 1)
+    return {"network": edges + edges.T, "labels": labels}
 
 
 def neighbour_correlation(data: Data) -> dict:
