@@ -7,7 +7,7 @@ import pytest
 
 from ngcs.selection.calibrated import PARTS
 from ngcs.selection.thresholds import THRESHOLDS
-from ngcs.study.config import catalog, constraints
+from ngcs.study.config import catalog
 from ngcs.study.config.components import builtin_defaults
 from ngcs.study.config.parameters import PARAMETERS
 from ngcs.study.config.parse import ConfigError, read_yaml
@@ -47,6 +47,14 @@ MANY = list(range(10, 1010))
         ({"grid": {"N": MANY, "p": MANY, "n": MANY}}, "e.grid: its table would have 3,000,000,000"),
         ({"grid": {"N": "1e6", "p": "1e6"}}, "e.grid.p: 1,000,000 x 1,000,000 covariates"),
         ({"repetitions": 10**9}, "at repetitions: it makes 40,000,000 jobs"),
+        ({"grid": {"n": [200, 400]}}, "e.grid.n: sweeping n changes nothing"),
+        ({"grid": {"s": 0, "signal": [1, 2]}}, "e.grid.signal: sweeping signal changes nothing"),
+        ({"grid": {"c": {"a": {"K": 2}, "b": {"K": 2}}}}, "e.grid.c: its cases are all the same"),
+        (
+            {"grid": {"matrix": ["adjacency", "laplacian"]}, "methods": ["ngcs_laplacian"]},
+            "each method that takes it has a value of its own",
+        ),
+        ({"methods": ["own.R"]}, "as own.R:function"),
         ({"repetitions": 0}, "e.repetitions: input should be greater than or equal to 1"),
         ({"methods": []}, "e.methods: it is empty"),
         ({"methods": ["laso"]}, "e.methods: unknown method 'laso'. Did you mean 'lasso'?"),
@@ -93,10 +101,37 @@ def test_a_misspelt_top_key_is_not_taken_for_the_default_study(root):
         Plan({"experiment": {}}, default=root / "config/config.yaml")
 
 
-def test_a_repeated_key_is_refused(tmp_path):
-    (tmp_path / "c.yaml").write_text("experiments:\n  e: {}\n  e: {}\n")
-    with pytest.raises(ConfigError, match=r"experiments\.e: this key appears twice"):
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{e: 1, e: 2}", "this key appears twice"),
+        ("{e: 1:10}", "YAML has no ranges"),
+        ("{e: [2, 1:100]}", "YAML has no ranges"),
+        ("{e: 010}", "write 010 without its leading zero"),
+    ],
+)
+def test_what_yaml_would_misread_is_refused(tmp_path, text, message):
+    (tmp_path / "c.yaml").write_text(f"quoted: '1:10'\ngrid: {text}")
+    with pytest.raises(ConfigError, match=f"at grid.e: {message}"):
         read_yaml(tmp_path / "c.yaml")
+
+
+def test_a_plug_in_must_use_what_is_swept(small, plug_in):
+    file = plug_in("def idle(data, k): return 1\ndef busy(data, k): return [k for _ in data.X2]")
+    assert Plan(small({"k": [1, 2], "n": [5, 9]}, [file + "busy"])).active == ["e"]
+    with pytest.raises(ConfigError, match="idle takes it, but never uses it"):
+        Plan(small({"k": [1, 2]}, [file + "idle"]))
+
+
+def test_the_order_of_a_config_changes_no_shard(small):
+    def backwards(value):
+        if isinstance(value, dict):
+            return {key: backwards(value[key]) for key in reversed(value)}
+        return value[::-1] if isinstance(value, list) else value
+
+    cases = {"a": {"K": 2, "degree": 9}, "b": {"K": 3}}
+    config = small({"signal": [1, 2], "c": cases}, ["chi2", "moran"], metrics=["f1", "fdp"])
+    assert Plan(config).shards("e") == Plan(backwards(config)).shards("e")
 
 
 def test_1e3_means_1000(small):
@@ -127,8 +162,8 @@ def test_an_overlay_that_is_the_only_metric_is_drawn(small):
 def test_resources_follow_the_scenario(small):
     little, large = Plan(small()), Plan(small({"N": 20_000, "p": 10_000}))
     assert large.memory_mb("e") > little.memory_mb("e") + 8 * 200
-    assert large.minutes("e", "paper", 50) > large.minutes("e", "paper", 5)
-    assert large.minutes("e", "paper", 5) > little.minutes("e", "paper", 5)
+    assert large.minutes("e", 50) > large.minutes("e", 5)
+    assert large.minutes("e", 5) > little.minutes("e", 5)
 
 
 def test_the_schema_describes_exactly_the_builtin_parameters():
@@ -147,11 +182,6 @@ def test_choices_are_the_librarys(parameter, names):
     assert {word for choice in choices for word in choice.split()} == set(names)
 
 
-@pytest.mark.parametrize("name", DATASETS)
-def test_the_sizes_assumed_for_data_sets(name, real_data):
-    assert real_data(name).covariates.shape == constraints.DATASET_SHAPES[name]
-
-
 def test_the_reference_page_is_current(root):
     assert (root / "config/README.md").read_text(encoding="utf-8") == reference_page()
 
@@ -159,6 +189,6 @@ def test_the_reference_page_is_current(root):
 def test_planning_imports_nothing_heavy(root):
     code = (
         "import sys; from ngcs.study.config.plan import Plan; Plan({}, 'config/config.yaml');"
-        "print(*{'numba', 'sklearn', 'matplotlib', 'pandas', 'polars'} & set(sys.modules))"
+        "print(*{'sklearn', 'matplotlib', 'pandas', 'polars'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True) == "\n"

@@ -20,15 +20,13 @@ def inner(x):
 def method(data):
     """Words."""
     return inner(data) + shift(TABLE["key"]) + helpers.offset  # why
-
-def other(data):
-    return 7
 '''
 FILES = {
     "own.py": SOURCE,
     "helpers.py": "offset = 11",
     "more_helpers.py": "def shift(x): return x + 13\ndef unused(): return 17",
     "late_helpers.py": "late = 19",
+    "not_imported.py": "far = 23",
 }
 
 
@@ -47,14 +45,12 @@ def digest(tmp_path, monkeypatch):
     sys.modules.pop("own", None)
 
 
-@pytest.mark.parametrize("old", ["inner(data)", "= 2", "= 3", "SCALE * x", "11", "13", "19"])
-def test_an_edit_to_reachable_code_counts(digest, old):
+@pytest.mark.parametrize("old", ["inner(data)", "= 2", "= 3", "SCALE * x", "11", "13", "17", "19"])
+def test_an_edit_to_the_module_or_what_it_imports_counts(digest, old):
     assert digest() != digest(old, f"{old} + 1")
 
 
-@pytest.mark.parametrize(
-    ("old", "new"), [("Words.", "More."), ("# why", ""), ("return 7", "return 8"), ("17", "18")]
-)
+@pytest.mark.parametrize(("old", "new"), [("Words.", "More."), ("# why", ""), ("23", "24")])
 def test_other_edits_do_not(digest, old, new):
     assert digest() == digest(old, new)
 
@@ -80,6 +76,16 @@ def test_a_data_file_counts_by_its_contents(
         fingerprint.file_digest.cache_clear()
         shards.update(Plan(small({"path": setting}, [use])).shards("e"))
     assert len(shards) == 2 * 2  # two contents, two blocks
+
+
+def test_no_number_depends_on_how_results_are_drawn(small, monkeypatch):
+    read = []
+    describe = fingerprint._describe
+    monkeypatch.setattr(fingerprint, "_describe", lambda name: read.append(name) or describe(name))
+    fingerprint.source_digest.cache_clear()
+    Plan(small(methods=["ngcs", "ngcs_paper"]))
+    assert "ngcs.selection.paper" in read
+    assert not [name for name in read if name.startswith(("ngcs.study.present", "ngcs.cli.report"))]
 
 
 def test_a_package_installed_under_another_name_has_a_version():

@@ -1,5 +1,4 @@
 import json
-import os
 import time
 
 import numpy as np
@@ -8,23 +7,27 @@ import yaml
 
 from ngcs.study.__main__ import main
 from ngcs.study.config.plan import Plan
-from ngcs.study.files import atomic, read_table, write_table
-from ngcs.study.loading import drop_stale_kernels
+from ngcs.study.files import read_table, write_table
 from ngcs.study.methods.paper import ngcs_paper
 from ngcs.study.present import summary
-from ngcs.study.run import runner
+from ngcs.study.run import runner, shards
+from ngcs.study.run.costs import START_SECONDS, Costs
 from ngcs.study.run.answers import as_data
 from ngcs.study.sharing import shared
+
+
+def means(shards):
+    return summary.means(summary.replicates(shards)).to_dicts()
 
 
 def of(rows, **wanted):
     return [row for row in rows if wanted.items() <= row.items()]
 
 
-def test_blocks_do_not_change_the_table(small, run, table):
+def test_blocks_do_not_change_the_table(small, run):
     config = small({"signal": [0.3, 0.6]}, ["ngcs_paper", "ngcs"])
     split = run(config, [3]) + run(config, [0, 1, 2])
-    assert summary.summarize(summary.collect(split)) == table(config, range(4))
+    assert means(split) == means(run(config, range(4)))
 
 
 def test_a_longer_sweep_leaves_old_numbers_to_the_last_bit(small, run):
@@ -41,7 +44,7 @@ def test_a_longer_sweep_leaves_old_numbers_to_the_last_bit(small, run):
 
 def test_the_seed_and_the_replicate_change_the_data(small, run):
     config = small(metrics=["kappa_ratio"])
-    values = [summary.collect(run(config | {"seed": seed}))[0].values.values() for seed in (1, 2)]
+    values = [summary.replicates(run(config | {"seed": seed}))["value"] for seed in (1, 2)]
     assert len({*values[0], *values[1]}) == 6
 
 
@@ -77,12 +80,52 @@ def pick(data): return {"support": [0, 1, 3]}
     assert means == pytest.approx({"recall": 1 / 2, "fdp": 2 / 3, "f1": 2 / 5}, rel=1e-5)
 
 
-def test_every_family_sees_the_same_data(small, run):
-    config = small(methods=["ngcs_paper", "twin"], named={"twin": {"use": "ngcs_paper"}})
-    config["experiments"]["e"]["metrics"] = ["kappa_ratio"]
-    shards = run(config)
-    [difference] = summary.paired_differences(summary.collect(shards))
-    assert (len(shards), difference["mean"], difference["sd"]) == (2, 0, 0)
+def test_a_new_method_alone_is_computed_and_sees_the_same_data(small, tmp_path):
+    def run(*methods):
+        config = small({}, methods, {"twin": {"use": "ngcs_paper"}}, metrics=["kappa_ratio"])
+        plan = Plan(config | {"results_dir": str(tmp_path), "repetitions": 3})
+        runner.write_shard(plan.job("e"), plan.digests["e"], path := plan.shards("e")[0])
+        return shards.read(path)
+
+    alone, together = run("ngcs_paper"), run("ngcs_paper", "twin")
+    assert together["seconds"]["ngcs_paper"] == alone["seconds"]["ngcs_paper"]
+    [difference] = summary.differences(summary.replicates([together])).to_dicts()
+    assert (difference["mean"], difference["sd"], difference["n_reps"]) == (0, 0, 3)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "require_memory(1e20, 'It')",
+        "raise RuntimeError from MemoryError()",
+        "raise OSError(12, '')",
+    ],
+)
+def test_a_shortage_of_memory_is_never_stored(small, run, plug_in, fault):
+    file = plug_in(f"from ngcs._compute.memory import require_memory\ndef big(data): {fault}")
+    with pytest.raises((MemoryError, RuntimeError, OSError)):
+        run(small(methods=[file + "big"]))
+
+
+def test_a_network_model_takes_the_built_in_covariates(small, plug_in):
+    file = plug_in("""
+def halves(N, n, degree):
+    labels = np.arange(N + n) % 2
+    return {"network": (labels[:N, None] == labels[:N]) * len(degree), "labels": labels}
+""")
+    grid = {"n": 10, "degree": "not a number", "signal": 100}
+    job = Plan(small(grid, task="clustering", network_model=file + "halves")).job("e")
+    data = runner.draw_data(job, job["generator"]["variants"][0], 0, runner.draw_networks(job, 0))
+    assert (data.K, data.network.max(), data.X2.shape) == (2, 12, (10, 40))
+    gaps = np.abs(data.X[::2].mean(axis=0) - data.X[1::2].mean(axis=0))
+    np.testing.assert_array_equal(gaps > 50, data.influential)
+
+
+def test_the_estimate_scales_an_earlier_runs_times(small, tmp_path):
+    timed = {"entries": 120 * 40 * 10, "cpu_seconds": {"chi2": 3, shards.DRAWING: 1}}
+    (tmp_path / "manifest.json").write_text(json.dumps({"experiments": {"e": timed}}))
+    plan = Plan(small({"p": 80}, ["chi2"]) | {"results_dir": str(tmp_path)})
+    assert Costs(plan).seconds("e", plan.shards("e")[0]) == pytest.approx(START_SECONDS + 4 * 5)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +145,7 @@ def test_every_family_sees_the_same_data(small, run):
 def test_failures_are_counted_and_logged(small, run, plug_in, fault, error):
     file = plug_in(f"def shaky(data, seed): return {fault} if seed % 2 else {{'support': [0]}}")
     [shard] = run(small(methods=[file + "shaky"], metrics=["recall"]), range(8))
-    failed, recall = summary.summarize(summary.collect([shard]))
+    failed, recall = means([shard])
     count = len(shard["failures"])
     assert 0 < count < 8
     assert (failed["metric"], failed["mean"], failed["n_reps"]) == ("failed", count / 8, 8)
@@ -114,7 +157,7 @@ def test_failures_are_counted_and_logged(small, run, plug_in, fault, error):
 def test_a_failing_metric_leaves_the_others_as_they_were(small, run, table, plug_in, fault):
     file = plug_in(f"def shaky(data, result, seed): return {fault} if seed % 2 else 1")
     [shard] = run(small(metrics=["f1", file + "shaky"]), range(8))
-    f1, failed, shaky = summary.summarize(summary.collect([shard]))
+    f1, failed, shaky = means([shard])
     count = len(shard["failures"])
     assert [f1] == table(small(metrics=["f1"]), range(8))
     assert 0 < count == 8 * failed["mean"] == 8 - shaky["n_reps"]
@@ -154,14 +197,6 @@ def test_a_supervised_selector_sees_the_response(small, table):
     assert (means.keys(), means["n_selected"]) == ({"rmse", "n_selected"}, 3)
 
 
-def test_kernels_compiled_before_an_intrinsic_was_edited_are_dropped(tmp_path):
-    for age, name in enumerate(["new.nbi", "simd.py", "old.nbi"]):
-        (tmp_path / name).touch()
-        os.utime(tmp_path / name, (100 - age, 100 - age))
-    drop_stale_kernels(tmp_path)
-    assert [path.name for path in tmp_path.glob("*.nbi")] == ["new.nbi"]
-
-
 def test_replay_gives_the_jobs_numbers_and_its_traceback(
     small, run, plug_in, tmp_path, capsys, monkeypatch
 ):
@@ -172,53 +207,43 @@ def test_replay_gives_the_jobs_numbers_and_its_traceback(
     command = ["replay", "--configfile", str(tmp_path / "c.yaml"), "e", "2", "signal=5e-1"]
 
     main([*command, "method=ngcs_paper"])
-    [series] = [
-        s for s in summary.collect(run(config)) if of([s.row], signal=0.5, metric="kappa_ratio")
-    ]
-    assert capsys.readouterr().out.split()[-1] == f"{series.values[2]:.12g}"
+    rows = summary.replicates(run(config)).to_dicts()
+    [row] = of(rows, signal=0.5, metric="kappa_ratio", replicate=2)
+    assert capsys.readouterr().out.split()[-1] == f"{row['value']:.12g}"
     with pytest.raises(ZeroDivisionError):
         main([*command, "method=broken"])
     with pytest.raises(SystemExit, match="Nothing in e has"):
         main([*command, "method=absent"])
 
 
-def test_summaries_against_numpy(tmp_path):
-    a, b = np.random.default_rng(0).normal(size=(2, 9))
-    series = {
-        json.dumps([{"p": 5}, "f1", "a", {"K_hat": 2}]): dict(enumerate(a)),
-        json.dumps([{"p": 5}, "f1", "b", {}]): dict(enumerate(b[:7])),
-    }
-    paths = [tmp_path / name for name in ("shard.json", "table.csv", "differences.csv")]
-    paths[0].write_text(json.dumps({"series": series}))
-    summary.write_summaries(paths[:1], ["K_hat", "p"], *paths[1:])
-    (second, first), [difference] = read_table(paths[1]), read_table(paths[2])
-    assert list(first) == ["K_hat", "p", "method", "metric", "mean", "sd", "mcse", "n_reps"]
-    assert (second["K_hat"], difference["K_hat"], difference["versus"]) == (None, 2, "b")
-    for row, values in ((first, a), (second, b[:7]), (difference, (a - b)[:7])):
-        sd = values.std(ddof=1)
-        expected = [values.mean(), sd, sd / len(values) ** 0.5, len(values)]
-        assert list(row.values())[-4:] == pytest.approx(expected, rel=1e-5)
+def test_an_export_holds_the_data_that_methods_get(small, tmp_path, monkeypatch):
+    monkeypatch.setattr("ngcs.study.__main__.use_one_thread", lambda: None)
+    config, out = small({"signal": [0.5, 1], "n": 20}, task="regression"), tmp_path / "out"
+    (tmp_path / "c.yaml").write_text(yaml.dump(config))
+    command = ["export", f"--configfile={tmp_path / 'c.yaml'}", f"--out={out}", "e", "2"]
+    with pytest.raises(SystemExit, match="2 grid points match"):
+        main(command)
+    main([*command, "signal=1"])
+    with pytest.raises(SystemExit, match="is in use"):
+        main([*command, "signal=0.5"])
 
-
-def test_an_interrupted_write_leaves_nothing(tmp_path):
-    def write():
-        with atomic(tmp_path / "shard.json") as scratch:
-            scratch.write_text("{")
-            assert not (tmp_path / "shard.json").exists()
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        write()
-    assert not list(tmp_path.iterdir())
+    job = Plan(config).job("e")
+    data = runner.draw_data(job, job["generator"]["variants"][1], 2, runner.draw_networks(job, 2))
+    X, z, edges = (
+        np.loadtxt(out / f"{n}.csv", delimiter=",", skiprows=1) for n in ("X", "z", "edges")
+    )
+    np.testing.assert_array_equal(X, np.c_[1:121, data.X])
+    np.testing.assert_array_equal(z, np.c_[121:141, data.z])
+    np.testing.assert_array_equal(edges[:, :2] - 1, np.argwhere(np.triu(data.network.toarray())))
 
 
 def test_code_edited_in_mid_run_writes_no_shard(small, plug_in, tmp_path, monkeypatch):
     monkeypatch.setenv("NGCS_STUDY_STARTED", str(time.time() - 0.1))
     use = plug_in("def edited(data): return {'support': [0]}") + "edited"
-    job = Plan(small(methods=[use])).job("e", "edited")
+    plan = Plan(small(methods=[use], repetitions=1) | {"results_dir": str(tmp_path)})
     with pytest.raises(SystemExit, match="was edited during this run"):
-        runner.write_shard(job, range(0), None, tmp_path / "shard.json")
-    assert not (tmp_path / "shard.json").exists()
+        runner.write_shard(plan.job("e"), plan.digests["e"], plan.shards("e")[0])
+    assert not list(tmp_path.rglob("*.json"))
 
 
 def test_text_in_a_table_is_no_formula(tmp_path):

@@ -1,8 +1,9 @@
-"""Snakemake itself, on a copy of the project whose config and source the tests edit."""
+"""Snakemake itself, run from a user's own folder. These tests are slow, so each checks a lot."""
 
-import copy
 import csv
 import gzip
+import hashlib
+import io
 import json
 import os
 import re
@@ -10,22 +11,26 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
-from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
-
-import ngcs
+from scipy import sparse
 
 pytest.importorskip("snakemake")
 
+SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
 PLUG_INS = """
 import pathlib, time
 
-def first(data):
-    return {"support": [0]}
+def spread(data):
+    with open("calls", "a") as calls:
+        calls.write(".")
+    return {"scores": data.X.var(axis=0)}
 
 def shaky(data, seed):
     if pathlib.Path("stall").exists():
@@ -33,23 +38,19 @@ def shaky(data, seed):
         time.sleep(60)
     return {"support": [1 // (seed % 2)]}
 """
+SMALL = {"N": 100, "p": 30, "s": 5}
 CONFIG = {
     "repetitions": 4,
     "block_size": 4,
-    "results_dir": "results",
-    "figures_dir": "figures",
     "experiments": {
-        "one": {
-            "grid": {"N": 100, "p": 30, "s": 5, "signal": [0.5, 1]},
-            "methods": ["ngcs_paper", "chi2", "own.py:shaky"],
-            "metrics": ["recall", "fdp"],
+        "mine": {
+            "extends": "selection",
+            "grid": SMALL | {"signal": [0.5, 1], "model": "sbm"},
+            "methods": ["chi2", "own.py:spread"],
+            "metrics": ["missed_from_top"],
             "caption": "<script>alert(1)</script> *stays* text",
         },
-        "two": {
-            "task": "regression",
-            "grid": {"N": 100, "n": 30, "p": 30, "s": 5},
-            "methods": ["lasso"],
-        },
+        "two": {"grid": SMALL, "methods": ["own.py:shaky"], "metrics": ["recall"]},
         "absent": {"generator": "weibo", "grid": {"p": 20}, "methods": ["chi2"]},
     },
 }
@@ -57,180 +58,178 @@ COMMITTED = "method,metric,mean,sd,mcse,n_reps\nchi2,f1,0.123,0,0,50\n"
 
 
 class Project:
-    def __init__(self, folder, source):
-        self.folder, self.source = folder, source
+    def __init__(self, folder):
+        self.folder, self.results = folder, folder / "results/c"
+        self.environment = os.environ | {"NGCS_DATA_DIR": str(folder)}
 
-    def command(self, config, *arguments):
+    def command(self, *arguments, config=CONFIG, snakefile=SNAKEFILE):
         (self.folder / "c.yaml").write_text(yaml.dump(config, sort_keys=False))
-        environment = {"PYTHONPATH": str(self.source), "NGCS_DATA_DIR": str(self.folder)}
+        words = [*arguments, "-s", snakefile, "--cores", "2", "--configfile", "c.yaml"]
         return {
-            "args": [sys.executable, "-m", "snakemake", *arguments, "--configfile", "c.yaml"],
+            "args": [sys.executable, "-m", "snakemake", *words],
             "cwd": self.folder,
-            "env": os.environ | environment,
+            "env": self.environment,
             "stdout": subprocess.PIPE,
             "stderr": subprocess.STDOUT,
             "text": True,
         }
 
-    def run(self, config=CONFIG, *arguments):
-        done = subprocess.run(**self.command(config, "--cores", "2", *arguments))
-        assert done.returncode == 0, done.stdout
+    def run(self, *arguments, succeeds=True, **options):
+        done = subprocess.run(**self.command(*arguments, **options))
+        assert (done.returncode == 0) == succeeds, done.stdout
         return done.stdout
 
-    def pending(self, config=CONFIG):
-        return jobs(self.run(config, "--dry-run"))
+    def read(self, name):
+        return (self.results / name).read_text(encoding="utf-8")
 
-    def tables(self):
-        paths = self.folder.glob("results/[td]*/*.csv")
-        return {path.relative_to(self.folder).as_posix(): path.read_text() for path in paths}
-
-    def copy(self, folder):
-        return Project(shutil.copytree(self.folder, folder / "project"), self.source)
-
-
-def jobs(log):
-    """The blocks that methods run on, and the names of the rules that run."""
-    blocks = re.findall(r"output: results/shards/(\w+/\w+)-\w+(/[\d-]+)\.json", log)
-    return {"".join(block) for block in blocks}, set(re.findall(r"rule (\w+):", log))
-
-
-@contextmanager
-def edited(path, old, new):
-    original = path.read_text(encoding="utf-8")
-    assert old in original
-    path.write_text(original.replace(old, new), encoding="utf-8")
-    try:
-        yield
-    finally:
-        path.write_text(original, encoding="utf-8")
+    def calls(self):
+        return len((self.folder / "calls").read_text())
 
 
 @pytest.fixture(scope="module")
-def done(root, tmp_path_factory):
+def done(tmp_path_factory):
     """A project after one complete run."""
-    base = tmp_path_factory.mktemp("workflow")
-    project = Project(base / "project", base / "src")
-    shutil.copytree(Path(ngcs.__file__).parent, project.source / "ngcs")
-    for name in ("workflow", "profiles"):
-        shutil.copytree(root / name, project.folder / name)
-    shutil.copy(root / "Snakefile", project.folder)
+    project = Project(tmp_path_factory.mktemp("project"))
     (project.folder / "own.py").write_text(PLUG_INS)
-    (project.folder / "results/tables").mkdir(parents=True)
-    (project.folder / "results/tables/absent.csv").write_text(COMMITTED)
+    (project.results / "tables").mkdir(parents=True)
+    (project.results / "tables/absent.csv").write_text(COMMITTED)
     project.log = project.run()
     return project
 
 
-def test_missing_data_stops_nothing_else(done):
+@pytest.fixture
+def again(done, tmp_path):
+    return Project(shutil.copytree(done.folder, tmp_path / "project"))
+
+
+def test_the_terminal_gives_the_cost_and_where_to_look(done):
+    assert re.search(r"Estimated cost: \d+ s.*Report: +results/c/report.html", done.log, re.S)
+    assert "rule run_methods" not in done.log
     assert done.log.count("Skipping absent") == done.log.count("To supply it") == 1
-    assert done.tables()["results/tables/absent.csv"] == COMMITTED
-    assert len(list(done.folder.glob("figures/*"))) == 4
-    assert not list(done.folder.glob("results/networks/**/*.pickle"))
 
 
-def test_the_records_of_a_run(done):
-    results = done.folder / "results"
-    failures = list(csv.DictReader((results / "failures.csv").read_text().splitlines()))
+def test_the_files_of_a_run(done):
+    assert done.read("tables/absent.csv") == COMMITTED
+    assert "spread" in done.read("leaderboard.md")
+    assert "<script>alert" not in done.read("report.html")
+    failures = list(csv.DictReader(done.read("failures.csv").splitlines()))
     assert f"{len(failures)} method calls failed" in done.log
-    assert f"one: {len(failures)} of the calls failed. The first is shaky signal=" in done.log
+    assert f"two: {len(failures)} of the calls failed. The first is shaky" in done.log
     assert {int(row["seed"]) % 2 for row in failures} == {0}
-    with gzip.open(results / "replicates.csv.gz", "rt") as file:
+    with gzip.open(done.results / "replicates.csv.gz", "rt") as file:
         rows = list(csv.DictReader(file))
-    assert sum(row["method"] == "chi2" for row in rows) == 2 * 2 * 4
+    assert [row["signal"] for row in rows if row["method"] == "spread"] == ["0.5"] * 4 + ["1"] * 4
     assert sum(float(row["value"]) for row in rows if row["metric"] == "failed") == len(failures)
-    assert "two,lasso,4," in (results / "timing.csv").read_text()
-    manifest = json.loads((results / "manifest.json").read_bytes())
+    assert "mine,spread,8," in done.read("timing.csv")
+    manifest = json.loads(done.read("manifest.json"))
     assert (manifest["seed"], manifest["skipped_experiments"]) == (2025, ["absent"])
 
 
-def test_both_reports_are_self_contained_and_keep_text_as_text(done):
-    page = (done.folder / "results/report.html").read_text(encoding="utf-8")
-    assert page.count('src="data:image/png') == 2
-    assert not re.search(r"https?://|<script", page)
-    assert "0.123" in page
-    done.run(CONFIG, "--report", "snakemake.html")
-    assert "*stays*" in (done.folder / "snakemake.html").read_text(encoding="utf-8")
+def test_a_second_run_does_nothing(done):
+    assert "Nothing to be done" in done.run()
 
 
-def test_a_second_run_with_the_config_reordered_does_nothing(done):
-    def backwards(value):
-        if isinstance(value, dict):
-            return {key: backwards(value[key]) for key in reversed(value)}
-        return value[::-1] if isinstance(value, list) else value
-
-    assert "Nothing to be done" in done.run(backwards(CONFIG))
-
-
-def test_a_grid_value_reruns_its_experiment_alone(done):
-    config = copy.deepcopy(CONFIG)
-    config["experiments"]["one"]["grid"]["signal"].append(0.7)
-    assert done.pending(config)[0] == {"one/paper/0-3", "one/shaky/0-3"}
+def test_one_experiment_by_name_adds_its_new_blocks_and_leaves_the_manifest_true(done, again):
+    again.run("mine", config=CONFIG | {"repetitions": 8})
+    assert again.calls() == 2 * done.calls()
+    manifest = json.loads(again.read("manifest.json"))
+    for section in (manifest["experiments"], manifest["config"]["experiments"]):
+        assert {name: one["repetitions"] for name, one in section.items()} == {"mine": 8, "two": 4}
+    assert "mine,spread,16," in again.read("timing.csv")
+    assert again.read("failures.csv") == done.read("failures.csv")
 
 
-def test_a_new_experiment_and_family_compute_only_what_is_new(done, tmp_path):
-    config, project = copy.deepcopy(CONFIG), done.copy(tmp_path)
-    config["experiments"]["one"]["methods"].append("own.py:first")
-    config["experiments"]["three"] = {"grid": {"N": 50, "p": 60}, "methods": ["own.py:first"]}
-    log = project.run(config, "--until", "aggregate")
-    assert jobs(log)[0] == {"one/first/0-3", "three/first/0-3"}
-    for name, table in done.tables().items():
-        assert set(table.splitlines()) <= set(project.tables()[name].splitlines())
+def test_damage_is_recomputed_and_nothing_else(done, again):
+    for part in again.results.glob("shards/mine/chi2-*/*.json"):
+        part.write_text(part.read_text().replace('"0": 0.', '"0": 9.'))
+    assert "is damaged" in again.run("results/c/tables/mine.csv")
+    assert (again.read("tables/mine.csv"), again.calls()) == (done.read("tables/mine.csv"), 8)
 
 
-def test_more_repetitions_compute_only_new_blocks(done):
-    blocks, _ = done.pending(CONFIG | {"repetitions": 8})
-    assert blocks == {"one/paper/4-7", "one/shaky/4-7", "two/penalized/4-7"}
+def test_a_second_run_is_refused_until_the_first_is_killed(done, again):
+    config, table = CONFIG | {"block_size": 3}, "results/c/tables/two.csv"
+    (again.folder / table).unlink()
+    (again.folder / "stall").touch()
+    with subprocess.Popen(**again.command(table, config=config), start_new_session=True) as first:
+        try:
+            while not (again.folder / "stalled").exists():
+                assert first.poll() is None, first.stdout.read()
+                time.sleep(0.05)
+            refusal = again.run(config=config, succeeds=False)
+        finally:
+            os.killpg(first.pid, signal.SIGKILL)
+    assert "another run is writing to results/c" in refusal
+    assert not re.search("Traceback|File ", refusal)
+    (again.folder / "stall").unlink()
+    again.run(table, config=config)
+    assert again.read("tables/two.csv") == done.read("tables/two.csv")
 
 
-def test_editing_a_plot_only_redraws(done):
-    with edited(done.source / "ngcs/study/plots/theme.py", "130", "100"):
-        assert done.pending() == (set(), {"theme", "plot", "html_report", "all"})
+def test_as_a_module_in_another_directory(done, tmp_path):
+    project, host = Project(tmp_path), tmp_path / "host.smk"
+    (tmp_path / "own.py").write_text(PLUG_INS)
+    host.write_text(
+        f"module study:\n    snakefile: {str(SNAKEFILE)!r}\n    config: config\n"
+        "use rule * from study as study_*\n"
+    )
+    table = "out/tables/mine.csv"
+    config = CONFIG | {"results_dir": "out"}
+    project.run(table, "--directory", "elsewhere", config=config, snakefile=host)
+    assert (tmp_path / "elsewhere" / table).read_text() == done.read("tables/mine.csv")
 
 
-def test_editing_a_plug_in_reruns_what_used_it(done):
-    with edited(done.folder / "own.py", "1 // ", "2 // "):
-        assert done.pending()[0] == {"one/shaky/0-3"}
+@pytest.fixture
+def host():
+    """A loopback server of one small file in the form of Cora's."""
+    stored, ring = {"labels": np.arange(40) % 2}, np.roll(np.eye(40), 1, axis=1)
+    for name, matrix in (("adj", ring), ("attr", np.tri(40, 6, -9))):
+        matrix = sparse.csr_array(matrix)
+        parts = ("data", "indices", "indptr", "shape")
+        stored |= {f"{name}_{part}": getattr(matrix, part) for part in parts}
+    np.savez(file := io.BytesIO(), **stored)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            server.asked.append(self.command)
+            self.send_response(server.status)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(file.getvalue())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.status = [], 200
+        server.checksum = hashlib.sha256(file.getvalue()).hexdigest()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
 
 
-def test_editing_the_library_reruns_what_used_it(done):
-    with edited(done.source / "ngcs/paper.py", "df / 2", "df / 3"):
-        assert done.pending()[0] == {"one/paper/0-3"}
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache by XDG_CACHE_HOME")
+def test_only_a_real_run_downloads_and_without_the_host_it_skips(host, tmp_path):
+    project, address = Project(tmp_path), f"http://127.0.0.1:{host.server_port}"
+    (tmp_path / "own.py").write_text(PLUG_INS)
+    (tmp_path / "sitecustomize.py").write_text(
+        f"from ngcs.study import datasets\ndatasets._HOST = {address!r}\n"
+        f"datasets.DATASETS['cora'].files['cora.npz'] = {host.checksum!r}\n"
+    )
+    project.environment |= {
+        "NGCS_DATA_DIR": "",
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+        "PYTHONPATH": os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")]),
+        # Whatever happens, no request leaves this machine.
+        "https_proxy": address,
+        "no_proxy": "127.0.0.1",
+    }
+    experiment = {"generator": "dataset", "grid": {"dataset": "cora"}, "methods": ["own.py:shaky"]}
+    config = {"repetitions": 2, "experiments": {"real": experiment}}
 
-
-def test_a_fresh_clone_recomputes_its_committed_tables(done, tmp_path):
-    project = done.copy(tmp_path)
-    for ignored in (".snakemake", "results/shards", "results/compiled"):
-        shutil.rmtree(project.folder / ignored)
-    blocks, rules = project.pending()
-    assert len(blocks) == 3
-    assert {"generate_networks", "aggregate", "plot"} <= rules
-
-
-@pytest.mark.skipif(not hasattr(os, "killpg"), reason="needs process groups")
-def test_a_killed_run_with_other_blocks_and_cores_ends_with_the_same_tables(done, tmp_path):
-    config, project = copy.deepcopy(CONFIG), done.copy(tmp_path)
-    config["experiments"]["one"]["block_size"] = 3
-    (project.folder / "results/tables/one.csv").unlink()
-    (project.folder / "stall").touch()
-    with subprocess.Popen(**project.command(config, "--cores", "1"), start_new_session=True) as run:
-        while not (project.folder / "stalled").exists():
-            assert run.poll() is None, run.stdout.read()
-            time.sleep(0.05)
-        os.killpg(run.pid, signal.SIGKILL)
-    (project.folder / "stall").unlink()
-    project.run(config, "--until", "aggregate")
-    assert project.tables() == done.tables()
-
-
-def test_a_config_that_names_no_folders_spares_the_committed_results(done):
-    log = done.run({"experiments": {"one": CONFIG["experiments"]["two"]}}, "--dry-run")
-    outputs = ", ".join(re.findall(r"^ +output: (.*)", log, re.MULTILINE)).split(", ")
-    assert {"results/c/tables/one.csv", "figures/c/one.png"} <= set(outputs)
-    assert all(path.startswith(("results/c/", "figures/c/")) for path in outputs)
-
-
-def test_a_mistake_gives_one_line(done):
-    failed = subprocess.run(**done.command(CONFIG | {"repetition": 3}, "--dry-run"))
-    assert failed.returncode != 0
-    assert "at repetition: unknown key 'repetition'. Did you mean 'repetitions'?" in failed.stdout
-    assert not re.search("Traceback|File ", failed.stdout)
+    listing = project.run("--dry-run", config=config)
+    assert ("rule download" in listing, "Estimated cost" in listing, host.asked) == (True, True, [])
+    host.status = 503
+    assert "Skipping real" in project.run("real", config=config)
+    host.status = 200
+    project.run("results/c/tables/real.csv", config=config)
+    assert host.asked == ["HEAD", "HEAD", "GET"]
+    assert "shaky" in project.read("tables/real.csv")

@@ -27,6 +27,7 @@ class Console(logging.Filter):
         self._workflow, self._logger, self._plan, self._costs = workflow, logger, plan, costs
         self._stop = threading.Event()
         self._seconds: dict[Any, float] = {}
+        self._forecast = ""
         for handler in logger.handlers:
             if handler.name == "DefaultStreamHandler":
                 handler.addFilter(self)
@@ -35,7 +36,9 @@ class Console(logging.Filter):
         event, settings = getattr(record, "event", None), self._workflow.output_settings
         # A dry run has no hook, but it too prints the count of jobs.
         if event == LogEvent.RUN_INFO and settings.dryrun:
-            record.msg = f"{record.msg}\n{self._estimate()}"
+            # It comes before and after the listing, which marks every job as done.
+            self._forecast = self._forecast or self._estimate()
+            record.msg = f"{record.msg}\n{self._forecast}"
         is_listing = event in _LISTINGS or str(record.msg).startswith(_CHATTER)
         return settings.dryrun or settings.verbose or not is_listing
 
