@@ -207,9 +207,10 @@ def test_replay_gives_the_jobs_numbers_and_its_traceback(
     command = ["replay", "--configfile", str(tmp_path / "c.yaml"), "e", "2", "signal=5e-1"]
 
     main([*command, "method=ngcs_paper"])
+    printed = capsys.readouterr().out
     rows = summary.replicates(run(config)).to_dicts()
     [row] = of(rows, signal=0.5, metric="kappa_ratio", replicate=2)
-    assert capsys.readouterr().out.split()[-1] == f"{row['value']:.12g}"
+    assert printed.split()[-1] == f"{row['value']:.12g}"
     with pytest.raises(ZeroDivisionError):
         main([*command, "method=broken"])
     with pytest.raises(SystemExit, match="Nothing in e has"):

@@ -134,7 +134,7 @@ def test_one_experiment_by_name_adds_its_new_blocks_and_leaves_the_manifest_true
     assert again.calls() == 2 * done.calls()
     manifest = json.loads(again.read("manifest.json"))
     for section in (manifest["experiments"], manifest["config"]["experiments"]):
-        assert {name: one["repetitions"] for name, one in section.items()} == {"mine": 8, "two": 4}
+        assert [section[name]["repetitions"] for name in ("mine", "two")] == [8, 4]
     assert "mine,spread,16," in again.read("timing.csv")
     assert again.read("failures.csv") == done.read("failures.csv")
 

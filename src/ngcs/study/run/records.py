@@ -82,7 +82,6 @@ def write_records(folder: Path, run: dict[str, Any]) -> None:
         timing += [_timing_row(name, *pair) for pair in calls.items()]
         table = _table_digest(folder, name)
         entries[name] = made | software | {"cpu_seconds": cpu, "table_sha256": table}
-        settings[name] = config["experiments"][name]
 
     for file, columns, rows in (("timing", _TIMING, timing), ("failures", _FAILURES, failures)):
         rows.sort(key=lambda row: [str(row[key] or "") for key in ("experiment", "method")])
@@ -95,7 +94,8 @@ def write_records(folder: Path, run: dict[str, Any]) -> None:
         "replicate_cpu_seconds": round(total, 1),
         "skipped_experiments": run["skipped"],
         "experiments": dict(sorted(entries.items())),
-        "config": config | {"experiments": dict(sorted(settings.items()))},
+        "config": config
+        | {"experiments": dict(sorted((config["experiments"] | settings).items()))},
     }
     text = json.dumps(manifest, indent=1, ensure_ascii=False)
     write_files({folder / "manifest.json": text + "\n"})
