@@ -50,6 +50,14 @@ def test_data_and_answers_cross_with_columns_counted_from_one(script):
 
 
 @needs_r
+@pytest.mark.parametrize("classes", [[0, 7, 0], ["b", "a", "b"]])
+def test_a_factor_comes_back_as_its_classes(script, classes):
+    data = Data(DATA.X, X2=DATA.X, z=np.array(classes))
+    answer = call_r(script("list(prediction = factor(data$z))"), {}, data, 0)
+    assert answer["prediction"].tolist() == classes
+
+
+@needs_r
 @pytest.mark.parametrize(
     ("body", "error"),
     [("stop('no luck')", "no luck"), ("list(support = 0)", "from 1 to 4"), ("1:3", "named list")],

@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import yaml
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ngcs.study.config.parameters import PARAMETERS
-from ngcs.study.config.presentation import Figure
-from ngcs.study.config.schema import Experiment, Study
+from ngcs.study.config.schema import Study
 
 # YAML 1.1 reads 1e3 as text.
 _SCIENTIFIC = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d{1,3}")
@@ -55,11 +54,9 @@ def parse_study(config: dict) -> Study:
     except ValidationError as error:
         # A misspelt key also leaves a required one missing: name the cause.
         first = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
-    keys = [str(key) for key in first["loc"] if "[" not in str(key) and key != "float"]
-    path = ".".join(keys)
+    path, section = _follow(first["loc"])
     if first["type"] == "extra_forbidden":
-        section = Study if len(keys) == 1 else Experiment if len(keys) == 3 else Figure
-        raise unknown(path, "key", keys[-1], section.model_fields)
+        raise unknown(path, "key", first["loc"][-1], section.model_fields)
     if first["type"] == "too_short" or first["input"] is None:
         raise ConfigError(path, "it is empty.")
     if first["type"] == "missing":
@@ -75,6 +72,24 @@ def check_value(path: str, parameter: str, value: Any) -> Any:
     except ValidationError as error:
         problem = error.errors()[0]["msg"].replace("Input", parameter)
         raise ConfigError(path, f"{problem}, not {value!r:.60}.") from None
+
+
+def _follow(location: tuple) -> tuple[str, type[BaseModel]]:
+    """The config's path to a place that pydantic names, and the section which that place is in."""
+    keys: list[str] = []
+    section: type[BaseModel] = Study
+    kind: Any = Study
+    for key in location:
+        if get_origin(kind) in (dict, list):
+            kind = get_args(kind)[-1]
+        elif isinstance(kind, type) and issubclass(kind, BaseModel):
+            field = (section := kind).model_fields.get(key)
+            kind = field and field.annotation
+        else:  # Pydantic names the alternative that it tried, which is no key of the config.
+            kind = next((one for one in get_args(kind) if getattr(one, "__name__", 0) == key), None)
+            continue
+        keys.append(str(key))
+    return ".".join(keys), section
 
 
 @cache

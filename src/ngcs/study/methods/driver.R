@@ -48,7 +48,11 @@ local({
   }
   for (name in names(Filter(Negate(is.null), answer))) {
     value <- answer[[name]]
-    if (is.character(value)) value <- factor(value)
+    if (is.character(value) || is.factor(value)) {
+      # factor(data$z) has the classes as its levels, and other numbers as its codes.
+      spelt <- suppressWarnings(as.numeric(as.character(value)))
+      value <- if (anyNA(spelt)) factor(value) else spelt
+    }
     kind <- if (is.logical(value) && !anyNA(value)) ".logical" else ".double"
     shape <- if (is.null(dim(value))) length(value) else dim(value)
     writeBin(as.double(c(length(shape), shape, as.double(value))), here("answer", paste0(name, kind)))

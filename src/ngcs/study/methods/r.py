@@ -20,8 +20,6 @@ from ngcs.study.data import Data
 from ngcs.study.sharing import charge
 
 DRIVER = Path(__file__).with_name("driver.R")
-# Class numbers, which R counts from 1.
-_CLASSES = ("labels", "classes")
 _QUOTED = re.compile(r"""["']([^"'\n]{1,120})(?=["'])""")
 _PACKAGE = re.compile(r"""(?:library|require|requireNamespace)\(["']?([\w.]+)|([\w.]+)::""")
 
@@ -57,7 +55,10 @@ def call_r(reference: str, settings: dict[str, Any], data: Data, seed: int) -> d
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         fields = {k: v for k, v in vars(data).items() if v is not None}
-        calls = [f"{key} = {_store(folder, key, value)}" for key, value in fields.items()]
+        calls = [
+            f"{key} = " + ("data$X" if key != "X" and one is data.X else _store(folder, key, one))
+            for key, one in fields.items()
+        ]
         request = f"list(data = alist({', '.join(calls)}), settings = {_literal(settings)})"
         (folder / "request.R").write_text(request, encoding="utf-8")
         (folder / "answer").mkdir()
@@ -66,7 +67,16 @@ def call_r(reference: str, settings: dict[str, Any], data: Data, seed: int) -> d
         answer = {file.stem: _read(file) for file in (folder / "answer").iterdir()}
     if "support" in answer and answer["support"].dtype != bool:
         answer["support"] = _mask(answer["support"], data.X.shape[1])
-    return answer | {key: answer[key] - 1 for key in _CLASSES if key in answer}
+    if "labels" in answer and not np.isnan(answer["labels"]).any():
+        answer["labels"] = np.unique(answer["labels"], return_inverse=True)[1]
+    if "prediction" in answer and data.z is not None and not _is_numeric(data.z):
+        classes = dict(enumerate(np.unique(data.z), start=1))
+        answer["prediction"] = np.array([classes[number] for number in answer["prediction"]])
+    return answer
+
+
+def _is_numeric(array: np.ndarray) -> bool:
+    return array.dtype.kind in "biuf"
 
 
 def _text(file: Path) -> str:
@@ -99,7 +109,7 @@ def _store(folder: Path, name: str, value: Any) -> str:
         call = f'scattered("{name}", {_literal(entries.shape)})'
         return f'{call}, edges = entries("{name}")' if name == "network" else call
     array = np.asarray(value)
-    if name in _CLASSES or array.dtype.kind not in "biuf":
+    if name == "labels" or not _is_numeric(array):
         array = np.unique(array, return_inverse=True)[1].reshape(array.shape) + 1
     array.astype(float).ravel(order="F").tofile(folder / name)
     return f'dense("{name}", {_literal(array.shape)}){" == 1" * (array.dtype == bool)}'

@@ -10,15 +10,18 @@ from scipy import sparse
 from ngcs.io.writing import write_files
 from ngcs.study.data import Data
 
-# The other arrays have a row for each subject of Study 1, and then perhaps of Study 2.
-_OF_STUDY_2 = ("X2", "z")
 
 
 def export_data(data: Data, folder: Path) -> list[Path]:
     """Write each array as `<field>.csv`. Subjects and columns are counted from 1."""
     N = data.X.shape[0]
+    # Study 1's subjects come first, then Study 2's, then any that are held out.
+    held_out = 1 if data.X_test is data.X else 1 + N + (0 if data.X2 is None else data.X2.shape[0])
+    first_ids = {"X2": N + 1, "z": N + 1, "X_test": held_out, "target": held_out}
     tables = {}
     for name, value in vars(data).items():
+        if name != "X" and value is data.X:
+            continue
         if name == "network" and value is not None:
             tables["edges"] = _edges(value)
         elif name == "influential" and value is not None:
@@ -27,8 +30,8 @@ def export_data(data: Data, folder: Path) -> list[Path]:
             names = np.array(_names("x", data.X.shape[1]))[data.influential]
             tables[name] = pl.DataFrame({"covariate": names}).hstack(_frame(name, value.T))
         elif np.ndim(value):
-            frame = _frame("x" if name in ("X", "X2") else name, value)
-            tables[name] = frame.with_row_index("id", 1 + N * (name in _OF_STUDY_2))
+            frame = _frame("x" if name.startswith("X") else name, value)
+            tables[name] = frame.with_row_index("id", first_ids.get(name, 1))
     folder.mkdir(parents=True, exist_ok=True)
     files = {folder / f"{name}.csv": table for name, table in tables.items() if table.height}
     write_files({path: table.write_csv() for path, table in files.items()})
