@@ -26,8 +26,8 @@ rule download:
         touch(plan.downloaded("{dataset}")),
     log:
         f"{RESULTS}/logs/download/{{dataset}}.log",
-    localrule: True
     retries: 2
+    localrule: True
     script:
         "../scripts/download.py"
 

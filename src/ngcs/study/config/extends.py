@@ -93,7 +93,7 @@ def _merged_grid(inherited: dict, own: dict) -> dict:
     """Own keys win, also over a rival such as `beta` for `s`, or inside cases. Null removes one."""
     taken = {name for key, entry in own.items() for name in _parameters(key, entry)}
     taken |= {name for rivals in _RIVALS if rivals & taken for name in rivals}
-    grid = {}
+    grid: dict = {}
     for key, entry in inherited.items():
         if key in own or not isinstance(entry, dict):
             grid |= {} if key in taken or key in own else {key: entry}

@@ -4,8 +4,8 @@ from ngcs.study.config.plan import Plan
 from ngcs.study.run import shards
 from ngcs.study.run.records import read_manifest
 
-# For a method that no manifest has timed: a twentieth of a second on a 1,000 x 1,000 X.
-_GUESS_PER_ENTRY = 5e-8
+# For a method that no manifest has timed: a fiftieth of a second on a 1,000 x 1,000 X.
+_GUESS_PER_ENTRY = 2e-8
 # Starting Python and importing; also about what a table or figure takes.
 START_SECONDS = 1.5
 

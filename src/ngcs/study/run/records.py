@@ -9,7 +9,7 @@ import platform
 import statistics
 import subprocess
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -101,7 +101,7 @@ def write_records(folder: Path, run: dict[str, Any]) -> None:
     write_files({folder / "manifest.json": text + "\n"})
 
 
-def _rows_of(path: Path, experiments: Iterable[str]) -> list[Row]:
+def _rows_of(path: Path, experiments: Container[Any]) -> list[Row]:
     rows = read_table(path) if path.is_file() else []
     return [row for row in rows if row.get("experiment") in experiments]
 
