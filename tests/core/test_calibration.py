@@ -105,7 +105,7 @@ def test_nuisance_that_follows_the_communities_is_adjusted_for(rng, draw_network
     found = select_covariates(X, network, nuisance=nuisance)
     assert_calibrated(found.log_pvalues[30:])
     assert found.support[:30].all()
-    assert select_covariates(X[:, 30:300], network).support.mean() > 0.5
+    assert select_covariates(X[:, 30:300], network, totals=None).support.mean() > 0.5
 
 
 def test_a_column_that_is_the_nuisance_is_untested(rng, draw_network):

@@ -117,8 +117,8 @@ def test_degenerate_networks_give_one_finite_answer(rng, method, shape, n):
 
 @both_methods
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize(("value", "column"), [(np.nan, 3), (np.inf, 36), (-np.inf, 3)])
-def test_a_missing_cell_is_named(problem, method, store, value, column):
+@pytest.mark.parametrize(("value", "column"), [(np.inf, 36), (-np.inf, 3)])
+def test_an_infinite_cell_is_named(problem, method, store, value, column):
     X, network = problem
     X[17, column] = value
     with pytest.raises(ValueError, match=f"column {column}, row 17"):

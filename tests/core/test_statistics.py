@@ -6,11 +6,14 @@ from scipy import sparse, stats
 
 from ngcs.networks.adjacency import as_adjacency
 from ngcs.selection import select_covariates
-from ngcs.selection.calibrated.columns import as_block, observe
+from ngcs.selection.calibrated import shuffling
+from ngcs.selection.calibrated.adjustment import pearson_scores
+from ngcs.selection.calibrated.columns import census, observe, sort_columns
 from ngcs.selection.calibrated.embedding import embed, network_spectrum
-from ngcs.selection.calibrated.nuisance import Strata
 from ngcs.selection.calibrated.null import tail_probability
-from ngcs.selection.calibrated.statistics import Statistics
+from ngcs.selection.calibrated.statistics import Statistics, as_block
+from ngcs.selection.calibrated.strata import Strata
+from ngcs.selection.depth import count_table
 
 
 def plain_scores(column):
@@ -24,9 +27,20 @@ def plain_statistics(L, embedding, x):
     # The mean of x'Wx over all orders of a standardised x, for W with a zero diagonal.
     one, two = (np.sum((x @ W) * x) + W.sum() / (n - 1) for W in (L, two_hop))
     paths = np.sum(np.sum(L**2, axis=1) ** 2) - np.sum(L**4)
-    one, two = one / np.sqrt(2 * np.sum(L**2)), two / np.sqrt(2 * paths)
+    one, two = one / np.sqrt(2 * (np.sum(L**2) - (L.sum() / n) ** 2)), two / np.sqrt(2 * paths)
     along = np.sum((x @ embedding) ** 2) / np.sum(embedding**2) - 1
-    return along * np.sqrt(embedding.shape[1] / 2), one, abs(one) + two
+    return along * np.sqrt(embedding.shape[1] / 2), one, two
+
+
+def observed_in(X, adjacency, totals=None):
+    """What the test sees of X, with L and the embedding."""
+    spectrum, numeric = network_spectrum(adjacency), np.zeros(X.shape[1], bool)
+    embedding = embed(adjacency, spectrum)
+    statistics = Statistics(spectrum.laplacian, embedding, Strata(np.zeros(X.shape[0], int)))
+    counts, n_missing = census(X)
+    table = count_table(totals, X, numeric)
+    kinds = sort_columns(X, counts, n_missing > 0, numeric, table, statistics)
+    return observe(kinds, X.shape[1]), spectrum.laplacian.toarray(), embedding
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csc_array])
@@ -35,27 +49,35 @@ def test_statistics_match_their_definition(rng, draw_network, store):
     density = np.linspace(0.02, 1, 70) ** 1.2
     X = rng.normal(size=(250, 70)).round(1) * (rng.random((250, 70)) < density)
     X[0] = 1
-    spectrum = network_spectrum(adjacency)
-    embedding = embed(adjacency, spectrum)
-    observed = observe(store(X), Statistics(spectrum.laplacian, embedding, Strata(250)))
+    observed, L, embedding = observed_in(store(X), adjacency)
     scores = np.array([plain_scores(column) for column in X.T])
-    expected = [plain_statistics(spectrum.laplacian.toarray(), embedding, x) for x in scores]
-    assert 0 < np.count_nonzero(observed.n_entries) < 70
-    np.testing.assert_allclose(observed.statistics[:3].T, expected, atol=1e-4)
+    expected = [plain_statistics(L, embedding, x) for x in scores]
+    np.testing.assert_allclose(np.transpose(observed[:3]), expected, atol=1e-3)
     np.testing.assert_allclose(observed.skewness, stats.skew(scores, axis=1), atol=1e-9)
     np.testing.assert_allclose(observed.kurtosis, stats.kurtosis(scores, axis=1) + 3)
 
 
-def test_statistics_of_shuffles_match_their_definition(rng, draw_network):
+def test_a_column_with_gaps_is_scored_on_the_network_of_its_rows(rng, draw_network):
     adjacency = as_adjacency(draw_network("dcsbm", 250, degree=20)[0])
-    spectrum, strata = network_spectrum(adjacency), Strata(250)
-    embedding, L = embed(adjacency, spectrum), spectrum.laplacian
-    scores, orders = stats.zscore(rng.normal(size=(64, 250)), axis=1), strata.shuffles(rng, 3)
-    found = Statistics(L, embedding, strata).of_shuffles(as_block(scores), orders)
-    expected = [
-        plain_statistics(L.toarray(), embedding, x[order]) for order in orders for x in scores
-    ]
-    np.testing.assert_allclose(found[:3].T, expected, atol=1e-4)
+    X = np.where(rng.random((250, 10)) < 0.3, np.nan, rng.normal(size=(250, 10)))
+    observed, L, _ = observed_in(X, adjacency)
+    for column, found in zip(X.T, observed.agreement, strict=True):
+        rows = ~np.isnan(column)
+        expected = plain_statistics(
+            L[rows][:, rows], np.ones((rows.sum(), 1)), plain_scores(column[rows])
+        )
+        assert found == pytest.approx(expected[1], rel=0.02, abs=0.01)
+
+
+def test_pearson_residuals_match_their_definition(rng):
+    totals = rng.lognormal(size=400)
+    X = rng.poisson(np.outer(totals, [0.2, 3, 50]) * rng.gamma(2, 0.5, (400, 3)))
+    means = np.outer(totals, X.sum(axis=0)) / totals.sum()
+    excess = np.sum((X - means) ** 2, axis=0) * 400 / 399 - X.sum(axis=0)
+    dispersion = np.maximum(excess, 0) / np.sum(means**2, axis=0)
+    expected = stats.zscore((X - means) / np.sqrt(means + dispersion * means**2))
+    found = pearson_scores(X, Strata(np.zeros(400, int)), totals)[0]
+    np.testing.assert_allclose(found.T, expected, atol=1e-4)
 
 
 def test_tail_probability_is_monotone_and_never_below_the_plain_one(rng):
@@ -90,15 +112,39 @@ def test_a_rare_pair_gets_no_smaller_pvalue_than_chance_allows(rng, n_columns):
     assert 0.6 < ratio < 4
 
 
-def test_shuffles_stay_inside_strata_and_are_uniform(rng):
-    batch = rng.integers(3, size=200)
-    strata = Strata(200, np.column_stack([np.eye(3)[batch], rng.normal(size=200)]))
-    orders = strata.shuffles(rng, 2500)
-    assert np.all(batch[orders] == batch)
-    assert np.all(strata.labels[orders] == strata.labels)
-    assert np.all(np.sort(orders) == np.arange(200))
-    stays = np.mean(orders == np.arange(200), axis=0)
-    np.testing.assert_allclose(stays, 1 / strata.sizes[strata.labels], atol=0.05)
+def assert_uniform(counts):
+    assert stats.chisquare(counts).pvalue > 1e-6
+
+
+def test_shuffles_stay_inside_strata_and_off_gaps_and_are_uniform(rng):
+    labels = rng.permutation(60) % 3
+    members = Strata(labels).members
+    values = np.where(np.arange(60) % 5 == 4, np.nan, np.arange(60)).astype(np.float32)
+    present, strata = ~np.isnan(values), (members.indices, members.indptr)
+    each = np.tile(values, (2000, 1))
+    shuffling.shuffle_each(each, *strata, shuffling.seeds(rng, 2000))
+    # With the identity for directions, the projections are the shuffled column itself.
+    no_edges = np.zeros(61, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
+    network = (*no_edges, np.zeros(60, np.float32), np.eye(60, dtype=np.float32))
+    block = as_block(values[None])
+    sums = shuffling.shuffled_sums(
+        network, block, True, *strata, shuffling.seeds(rng, 1), 2000, as_block(values[None])
+    )
+    for shuffled in (np.nan_to_num(each), sums[3:, ::64].T):
+        assert not shuffled[:, ~present].any()
+        origins = shuffled[:, present].astype(int)
+        assert np.all(np.sort(origins) == np.flatnonzero(present))
+        assert np.all(labels[origins] == labels[present])
+        assert_uniform(np.bincount(origins[:, 0], minlength=60)[present & (labels == labels[0])])
+
+
+def test_entries_fall_on_distinct_rows_in_proportion_to_their_slots(rng):
+    slots, bounds = np.array([0, 1, 1, 1, 2, 3, 4], np.int32), np.array([0, 4, 7])
+    starts, strata = 3 * np.arange(4001, dtype=np.int32), np.tile(np.int32([0, 1, 1]), 4000)
+    rows = shuffling.scatter(starts, strata, slots, bounds, shuffling.seeds(rng, 1)).reshape(-1, 3)
+    assert np.all(rows[:, 1] != rows[:, 2])
+    assert stats.binomtest(int(rows[:, 0].sum()), 4000, 0.75).pvalue > 1e-6
+    assert_uniform(np.bincount(rows[:, 2] - 2))
 
 
 @pytest.mark.parametrize("kind", ["sbm", "dcsbm", "disassortative"])

@@ -3,11 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse, special
+from scipy import linalg, sparse, special
 
-from ngcs._compute.arrays import as_covariates
-from ngcs.networks.adjacency import normalized
-from ngcs.networks.spectrum import leading_eigenpairs, leading_left_singular_pairs
+from ngcs._compute.arrays import as_covariates, dense_columns, missing_cells
+from ngcs.networks.spectrum import (
+    laplacian_eigenpairs,
+    leading_eigenpairs,
+    leading_left_singular_pairs,
+)
 from ngcs.selection.outcome import ColumnTests, Selection
 from ngcs.selection.projection import project
 
@@ -19,8 +22,10 @@ def paper_spectrum(
     directed: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The leading eigenvalues and vectors. The first k of them serve any smaller K̂."""
+    if matrix == "laplacian":
+        return laplacian_eigenpairs(adjacency, n_components, directed)
     decompose = leading_left_singular_pairs if directed else leading_eigenpairs
-    return decompose(normalized(adjacency) if matrix == "laplacian" else adjacency, n_components)
+    return decompose(adjacency, n_components)
 
 
 def paper_selection(
@@ -31,13 +36,22 @@ def paper_selection(
     threshold: str = "hc+",
     fdr: float = 0.05,
     standardize: bool = True,
+    categorical: np.ndarray | None = None,
 ) -> Selection:
     """The paper's method on the output of `paper_spectrum`, or on any orthonormal `basis`."""
+    X = as_covariates(X)
     scores, effects = projection_scores(X, basis, standardize=standardize)
+    log_pvalues = chi2_log_sf(scores, basis.shape[1])
+    categorical = np.zeros(len(scores), bool) if categorical is None else categorical
+    unscored = np.flatnonzero(np.isnan(scores))
+    irregular = np.union1d(np.flatnonzero(categorical), unscored[missing_cells(X[:, unscored])[1]])
+    X = X.tocsc() if len(irregular) and sparse.issparse(X) else X
+    for column in irregular:
+        scores[column], effects[column], log_pvalues[column] = _irregular_test(
+            dense_columns(X, [column])[:, 0], basis, categorical[column], standardize
+        )
     notes = np.where(np.isnan(scores), "constant column", "")
-    tests = ColumnTests(
-        chi2_log_sf(scores, basis.shape[1]), effects, np.full(len(notes), ""), notes
-    )
+    tests = ColumnTests(log_pvalues, effects, np.full(len(notes), ""), notes)
     return Selection.of(
         tests,
         threshold,
@@ -48,6 +62,25 @@ def paper_selection(
         embedding=basis,
         standardized=standardize,
     )
+
+
+def _irregular_test(
+    values: np.ndarray, basis: np.ndarray, is_categorical: bool, standardize: bool
+) -> tuple[float, float, float]:
+    """t_j, its share and its log p-value on the observed rows, summed over a category's levels."""
+    present = ~np.isnan(values)
+    values, basis = values[present], linalg.orth(basis[present]) if present.any() else basis[:0]
+    _, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    if len(sizes) < 2 or not basis.size:
+        return np.nan, np.nan, np.nan
+    n_contrasts = len(sizes) - 1 if is_categorical else 1
+    if is_categorical:
+        sums = np.array([np.bincount(codes, vector) for vector in (basis - basis.mean(axis=0)).T])
+        score = len(values) * np.sum(sums**2 / sizes)
+        share = score / (len(values) * n_contrasts)
+    else:
+        [score], [share] = projection_scores(values[:, None], basis, standardize=standardize)
+    return score, share, chi2_log_sf(np.array([score]), basis.shape[1] * n_contrasts)[0]
 
 
 def chi2_log_sf(statistic: np.ndarray, df: float) -> np.ndarray:

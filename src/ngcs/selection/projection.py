@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ngcs._compute.arrays import Matrix, dense_columns, require_finite
+from ngcs._compute.compiler import kernel
 from ngcs._compute.simd import prefetch
 from ngcs._compute.threads import parallel_map, spans
 
@@ -23,7 +23,10 @@ class Projection(NamedTuple):
 
 
 def project(X: Matrix, basis: np.ndarray, *, standardize: bool) -> Projection:
-    """Project the columns of `X`, raw or standardised with divisor N, on `basis`."""
+    """Project the columns of `X`, raw or standardised with divisor N, on `basis`.
+
+    A column with missing cells gets NaN.
+    """
     n_rows = X.shape[0]
     loadings = np.ascontiguousarray(np.column_stack([basis, np.ones(n_rows)]))
     # Measuring from the first row avoids cancellation, and makes constant columns exactly zero.
@@ -48,8 +51,10 @@ def project(X: Matrix, basis: np.ndarray, *, standardize: bool) -> Projection:
         X = X.tocsc()
         constant = X.count_nonzero(axis=0) == 0
     for column in np.flatnonzero(doubtful & ~constant):
-        require_finite(X, [column])
         values = dense_columns(X, [column])
+        if not np.isfinite(values).all():
+            require_finite(X, [column], allow_nan=True)
+            continue
         constant[column] = values.min() == values.max()
         if standardize and not constant[column]:
             values = values / np.abs(values).max()
@@ -82,7 +87,7 @@ def _dense_sums(X: np.ndarray, origin: Any, loadings: np.ndarray) -> tuple[np.nd
     return sums[:-1], sums[-1]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _add_tile(tile: np.ndarray, origin: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
     """Add weights'(tile - origin) to `sums`, and the squares of tile - origin to its last row."""
     n_rows, n_columns = tile.shape

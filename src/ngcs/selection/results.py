@@ -1,6 +1,7 @@
 """The ranked table of results, shared by the estimators, the command and the report."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,28 +20,33 @@ def results_table(
     ``skipped`` lists the (name, reason) of columns that never reached the selector, and
     ``extra`` holds further values per column.
     """
-    tested = pl.DataFrame(
+    # NumPy does the work: any of polars' own would hang in a forked worker.
+    log_p, log_q = selection.log_pvalues, selection.log_qvalues
+    order = np.argsort(log_p, kind="stable")
+
+    def column(values: Sequence | np.ndarray, dtype: Any, rest: Any = None) -> pl.Series:
+        ranked = np.asarray(values, dtype=object)[order].tolist()
+        ranked = [None if value != value else value for value in ranked]
+        return pl.Series(ranked + (rest or [None] * len(skipped)), dtype=dtype)
+
+    numbers = {
+        "p_value": np.exp(log_p),
+        "log10_p": log_p / np.log(10),
+        "q_value": np.exp(log_q),
+        "log10_q": log_q / np.log(10),
+        "effect": selection.effects,
+        "score": selection.scores,
+    }
+    return pl.DataFrame(
         {
-            "covariate": pl.Series(names, dtype=pl.String),
-            "selected": selection.support,
-            "p_value": np.exp(selection.log_pvalues),
-            "log10_p": selection.log_pvalues / np.log(10),
-            "q_value": np.exp(selection.log_qvalues),
-            "log10_q": selection.log_qvalues / np.log(10),
-            "effect": selection.effects,
-            "pattern": pl.Series(selection.pattern.tolist(), dtype=pl.String),
-            "score": selection.scores,
-            **extra,
-            "note": pl.Series(selection.notes.tolist(), dtype=pl.String),
+            "covariate": column(names, pl.String, [name for name, _ in skipped]),
+            "selected": column(selection.support, pl.Boolean, [False] * len(skipped)),
+            **{name: column(values, pl.Float64) for name, values in numbers.items()},
+            "pattern": column(selection.pattern, pl.String),
+            **{name: column(values, None) for name, values in extra.items()},
+            "note": column(selection.notes, pl.String, [why for _, why in skipped]),
         }
     )
-    untested = pl.DataFrame(
-        [(name, False, why) for name, why in skipped],
-        schema={"covariate": pl.String, "selected": pl.Boolean, "note": pl.String},
-        orient="row",
-    )
-    table = pl.concat([tested, untested], how="diagonal").fill_nan(None)
-    return table.sort("log10_p", nulls_last=True, maintain_order=True)
 
 
 def format_log10(log10_value: float) -> str:

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from ngcs._compute.arrays import Matrix, as_covariates
+from ngcs._compute.progress import stage
 from ngcs._compute.threads import own_threads
 from ngcs.networks.adjacency import as_adjacency
 from ngcs.networks.weights import tame_weights
 from ngcs.selection.calibrated import PARTS, calibrated_tests
 from ngcs.selection.calibrated.embedding import network_spectrum
-from ngcs.selection.depth import as_depth
+from ngcs.selection.calibrated.nuisance import as_nuisance
+from ngcs.selection.depth import count_table
 from ngcs.selection.outcome import Selection
 from ngcs.selection.paper import paper_selection, paper_spectrum
 from ngcs.selection.thresholds import check_threshold
@@ -98,8 +100,8 @@ def select_covariates(
         for choice in choices:
             if choice not in known:
                 raise ValueError(f"{name} must be one of {', '.join(known)}, not {choice!r}.")
-    if method == "paper" and (nuisance is not None or without):
-        raise ValueError("The paper's method takes no nuisance covariates and has no ablations.")
+    if method == "paper" and (nuisance is not None or np.ndim(totals) or without):
+        raise ValueError("The paper's method takes no nuisance covariates, totals or ablations.")
     if method != "paper" and (matrix != "adjacency" or directed or not standardize):
         raise ValueError("matrix, directed and standardize apply only to the paper's method.")
     X = as_covariates(X)
@@ -112,13 +114,31 @@ def select_covariates(
             n_components = network_spectrum(as_adjacency(adjacency)).vectors.shape[1]
         eigenvalues, basis = paper_spectrum(adjacency, n_components, matrix, directed)
         return paper_selection(
-            X, eigenvalues, basis, threshold=threshold, fdr=fdr, standardize=standardize
+            X,
+            eigenvalues,
+            basis,
+            threshold=threshold,
+            fdr=fdr,
+            standardize=standardize,
+            categorical=categorical,
         )
-    adjacency = tame_weights(adjacency)
-    spectrum = network_spectrum(adjacency, n_components)
-    depth = as_depth(totals, X, categorical)
+    nuisance = as_nuisance(nuisance, X.shape[0])
+    X = X if isinstance(X, np.ndarray) else X.tocsc()
+    table = count_table(totals, X, categorical)
+    with stage("Embedding the network"):
+        adjacency = tame_weights(adjacency)
+        spectrum = network_spectrum(adjacency, n_components)
     seed = int(np.random.default_rng(random_state).integers(2**63))
-    tests = calibrated_tests(X, adjacency, spectrum, nuisance=nuisance, seed=seed, without=without)
+    tests = calibrated_tests(
+        X,
+        adjacency,
+        spectrum,
+        nuisance=nuisance,
+        categorical=categorical,
+        table=table,
+        seed=seed,
+        without=without,
+    )
     return Selection.of(
         tests,
         threshold,
@@ -127,7 +147,7 @@ def select_covariates(
         scores=np.abs(tests.log_pvalues) / np.log(10),
         eigenvalues=spectrum.values,
         embedding=spectrum.vectors,
-        depth=depth,
+        depth=None if table is None else table.depth,
     )
 
 

@@ -1,78 +1,165 @@
-"""Read columns for the test: turn them into scores or residuals, and describe their shape."""
+"""Sort the columns into kinds, each with its own scores and shuffles, and observe them."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy import sparse
 
 from ngcs._compute.arrays import Matrix, dense_columns, require_finite
-from ngcs._compute.simd import aligned_zeros
 from ngcs._compute.threads import parallel_map, spans
-from ngcs.selection.calibrated import kernels
-from ngcs.selection.calibrated.adjustment import adjusted_scores
-from ngcs.selection.calibrated.nuisance import Strata
-from ngcs.selection.calibrated.scores import dense_normal_scores, sparse_normal_scores
+from ngcs.selection.calibrated.adjustment import adjusted_scores, indicator_scores, pearson_scores
+from ngcs.selection.calibrated.dense import DenseColumns, Scorer
+from ngcs.selection.calibrated.kernels import LANES
+from ngcs.selection.calibrated.scores import dense_normal_scores
 from ngcs.selection.calibrated.statistics import Statistics
+from ngcs.selection.calibrated.strata import Strata
+from ngcs.selection.calibrated.thin import ThinColumns
+from ngcs.selection.depth import CountTable
 
 # Visiting a column's entries beats a dense pass up to one entry in 24 rows. On a network this large
 # it is preferred up to one in 3, because dense blocks would take more memory than the inputs.
 _LARGE_NETWORK = 500_000
-ENTRIES_PER_TASK = 2**19
+
+
+class Kind(Protocol):
+    """A way to score and shuffle columns."""
+
+    @property
+    def shape_fixes_null(self) -> bool:
+        """Whether columns with the same values have the same null, wherever these lie."""
+
+    def tasks(self, columns: np.ndarray) -> list[np.ndarray]:
+        """The columns in parts that `observe` can take."""
+
+    def entries(self, columns: np.ndarray) -> np.ndarray:
+        """Each column's count of non-zeros if only these are visited, or else 0."""
+
+    def cost(self, columns: np.ndarray) -> float:
+        """Of one shuffle of such a column, in visits to a row."""
+
+    def observe(self, columns: np.ndarray) -> np.ndarray:
+        """The rows of `Observed`."""
+
+    def draw(self, donors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """The three standard scores of `count` shuffles, spread evenly over the `donors`."""
 
 
 class Observed(NamedTuple):
     """One value for each column."""
 
-    statistics: np.ndarray  # the four rows of `Statistics`
+    along: np.ndarray  # this and the next two are `Statistics.standard_scores`
+    agreement: np.ndarray
+    two_hop: np.ndarray
+    effect: np.ndarray
+    agreement_on_embedding: np.ndarray
     spread: np.ndarray  # 0 if constant, -1 if the nuisance explains it
     skewness: np.ndarray
     kurtosis: np.ndarray
-    n_entries: np.ndarray  # 0 unless the column is treated as sparse
+    variant: np.ndarray  # a whole number, equal among columns whose gaps or strata are alike
 
 
-def observe(X: Matrix, statistics: Statistics) -> Observed:
-    """The statistics and shape of every column of a dense or CSC matrix."""
-    n_rows, n_columns = X.shape
-    limit = 0 if statistics.strata.adjusts else n_rows // (24 if n_rows < _LARGE_NETWORK else 3)
-    table = np.zeros((8, n_columns))
-
-    def read_dense(columns: np.ndarray) -> None:
-        scores, moments = dense_scores(X, columns, statistics.strata)
-        table[:4, columns] = statistics.of_blocks([as_block(scores)])[:, : len(columns)]
-        table[4:, columns] = moments
-
-    def read_sparse(columns: np.ndarray) -> None:
-        part, moments = sparse_scores(X, columns)
-        table[:4, columns] = statistics.of_sparse(part.indptr, part.indices, part.data)
-        table[4:, columns] = moments
-
-    counts = np.full(n_columns, n_rows) if isinstance(X, np.ndarray) else X.count_nonzero(axis=0)
-    dense = np.flatnonzero(counts > limit)
-    parallel_map(read_dense, (dense[part] for part in spans(len(dense), kernels.LANES)))
-    if len(thin := np.flatnonzero((counts > 0) & (counts <= limit))):
-        task = np.cumsum(counts[thin]) // ENTRIES_PER_TASK
-        parallel_map(read_sparse, np.split(thin, np.flatnonzero(np.diff(task)) + 1))
-    require_finite(X, np.flatnonzero(~np.isfinite(table[4])))
-    spread, skewness, kurtosis, counts = table[4:]
-    return Observed(table[:4], spread, skewness, kurtosis, np.where(counts <= limit, counts, 0))
+Kinds = list[tuple[Kind, np.ndarray]]
 
 
-def dense_scores(X: Matrix, columns: np.ndarray, strata: Strata) -> tuple[np.ndarray, np.ndarray]:
-    """The columns as they are tested, one a row, and the last four fields of `Observed`."""
-    adjacent = np.all(np.diff(columns) == 1)
-    values = dense_columns(X, slice(columns[0], columns[-1] + 1) if adjacent else columns)
+def observe(kinds: Kinds, n_columns: int) -> Observed:
+    """The statistics and shape of every column. One that is of no kind is constant."""
+    table = np.zeros((len(Observed._fields), n_columns))
+
+    def read(task: tuple[Kind, np.ndarray]) -> None:
+        table[:, task[1]] = task[0].observe(task[1])
+
+    tasks = [(kind, part) for kind, columns in kinds for part in kind.tasks(columns)]
+    parallel_map(read, tasks, label="Reading columns")
+    return Observed(*table)
+
+
+def census(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's count of non-zeros, and of missing cells, for a dense or CSC matrix."""
+    with np.errstate(all="ignore"):
+        if isinstance(X, np.ndarray):
+            parts = [X[rows] for rows in spans(len(X), max(1, 2**20 // X.shape[1]))]
+            counts = np.sum([(part != 0).sum(axis=0, dtype=np.int32) for part in parts], axis=0)
+        else:
+            counts = np.diff(X.indptr) if X.data.all() else X.count_nonzero(axis=0)
+        cells = X if isinstance(X, np.ndarray) else X.data
+        is_finite = X.dtype.kind != "f" or np.isfinite(cells.sum())
+    n_missing = np.zeros(X.shape[1], int)
+    if not is_finite:
+        require_finite(X, allow_nan=True)
+        if isinstance(X, np.ndarray):
+            return counts, np.isnan(X).sum(axis=0)
+        n_missing = np.diff(np.searchsorted(np.flatnonzero(np.isnan(cells)), X.indptr))
+    return counts, n_missing
+
+
+def sort_columns(
+    X: Matrix,
+    counts: np.ndarray,
+    has_gaps: np.ndarray,
+    categorical: np.ndarray,
+    table: CountTable | None,
+    statistics: Statistics,
+) -> Kinds:
+    """The kinds of a dense or CSC matrix's columns, with the columns of each."""
+    n_rows, strata = X.shape[0], statistics.strata
+    limit = 0 if strata.factors else n_rows // (24 if n_rows < _LARGE_NETWORK else 3)
+    kinds: Kinds = []
+
+    def add(source: Matrix, chosen: np.ndarray, scorer: Scorer, totals: np.ndarray | None) -> None:
+        chosen = chosen & (counts > 0)
+        thin = chosen & ~has_gaps & (counts <= limit)
+        if thin.any():
+            kinds.append((ThinColumns(source, counts, statistics, totals), np.flatnonzero(thin)))
+        widen = None
+        if totals is not None:
+            # In shallow rows a residual is about zero or a rare spike, whatever its variance.
+            classes = np.round(np.log(totals)).clip(-4, 2)
+            widen = statistics.crowding(np.unique(classes, return_inverse=True)[1])
+        for gaps in (False, True):
+            if len(columns := np.flatnonzero(chosen & ~thin & (has_gaps == gaps))):
+                kinds.append((DenseColumns(source, statistics, scorer, gaps, widen=widen), columns))
+
+    if table is None or table.counts is None:
+        add(X, ~categorical, _plain_scores, None)
+    else:
+        values, are_counts = table.counts.values, table.counts.columns
+        totals, scaled = table.exposure, table.scaled_columns(strata.labels)
+        add(X, ~categorical & ~are_counts, _plain_scores, None)
+        add(values, are_counts & ~scaled, _plain_scores, None)
+        add(
+            values,
+            scaled,
+            lambda part, strata, rows: pearson_scores(part, strata, totals[rows]),
+            totals,
+        )
+    return kinds + list(_categorical_kinds(X, np.flatnonzero(categorical), statistics))
+
+
+def _plain_scores(values: np.ndarray, strata: Strata, _: object) -> tuple[np.ndarray, np.ndarray]:
     return adjusted_scores(values, strata) if strata.adjusts else dense_normal_scores(values)
 
 
-def as_block(scores: np.ndarray) -> np.ndarray:
-    """Rows of scores as the columns of a block, padded with zeros to `kernels.LANES`."""
-    block = aligned_zeros(scores.shape[1], kernels.LANES, np.float32)
-    block[:, : len(scores)] = scores.T
-    return block
-
-
-def sparse_scores(X: Matrix, columns: np.ndarray) -> tuple[sparse.csc_array, np.ndarray]:
-    """As `dense_scores`, for columns with few entries: zeros stay zero, so they are not centred."""
-    part = sparse.csc_array(X[:, columns], dtype=np.float64)
-    part.eliminate_zeros()
-    return sparse_normal_scores(part)
+def _categorical_kinds(
+    X: Matrix, columns: np.ndarray, statistics: Statistics
+) -> Iterator[tuple[Kind, np.ndarray]]:
+    """One kind for each number of levels, with and without gaps."""
+    codes = np.full((X.shape[0], len(columns)), np.nan, np.float32, order="F")
+    for column, target in zip(columns, codes.T, strict=True):
+        values = dense_columns(X, [column])[:, 0]
+        present = np.flatnonzero(~np.isnan(values))
+        _, levels, sizes = np.unique(values[present], return_inverse=True, return_counts=True)
+        # The rarest levels share lanes if there are too many. A level of one row shows nothing.
+        lanes = np.argsort(np.argsort(-sizes, kind="stable")) % LANES
+        target[present] = np.where(sizes > 1, lanes, np.nan)[levels]
+    widths, has_gaps = np.nan_to_num(codes).max(axis=0).astype(int) + 1, np.isnan(codes).any(axis=0)
+    for width, gaps in sorted({*zip(widths.tolist(), has_gaps.tolist(), strict=True)}):
+        if width > 1:
+            kind = DenseColumns(
+                codes,
+                statistics,
+                lambda values, strata, _, width=width: indicator_scores(values, strata, width),
+                gaps,
+                width,
+                columns,
+            )
+            yield kind, columns[(widths == width) & (has_gaps == gaps)]

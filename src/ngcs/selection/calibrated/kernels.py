@@ -1,15 +1,16 @@
 """Compiled loops over columns. Dense ones go 64 at a time, sparse ones by their entries."""
 
 import numpy as np
-from numba import njit
 
+from ngcs._compute.compiler import kernel
 from ngcs._compute.simd import prefetch, weighted_row_sum
 
 LANES = 64
+LINE = 16  # single-precision numbers in a cache line
 _TILE_ROWS = 96
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def dense_sums(
     indptr: np.ndarray,
     indices: np.ndarray,
@@ -44,35 +45,32 @@ def dense_sums(
     return sums
 
 
-@njit(cache=True, nogil=True)
-def shuffled_sums(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    weights: np.ndarray,
-    diagonal: np.ndarray,
-    directions: np.ndarray,
-    block: np.ndarray,
-    orders: np.ndarray,
-    shuffled: np.ndarray,
+@kernel
+def project_sparse(
+    starts: np.ndarray, rows: np.ndarray, values: np.ndarray, loadings: np.ndarray
 ) -> np.ndarray:
-    """`dense_sums` for each order of the block's rows, side by side. `shuffled` is workspace.
-
-    On a small network, threads would spend longer waiting for the GIL than in one `dense_sums`.
-    """
-    table = np.zeros((3 + len(directions), len(orders) * LANES))
-    for draw in range(len(orders)):
-        for i in range(len(block)):
-            source, target = block[orders[draw, i]], shuffled[i]
-            for lane in range(len(target)):
-                target[lane] = source[lane]
-        sums = dense_sums(indptr, indices, weights, diagonal, directions, shuffled)
-        for k in range(len(sums)):
-            for lane in range(LANES):
-                table[k, draw * LANES + lane] = sums[k, lane]
-    return table
+    """The columns of a CSC matrix times `loadings`, whose width is a multiple of `LINE`."""
+    products = np.empty((len(starts) - 1, loadings.shape[1]), np.float32)
+    for column in range(len(products)):
+        span = slice(starts[column], starts[column + 1])
+        for first in range(0, loadings.shape[1], LINE):
+            target = products[column][first:]
+            weighted_row_sum(rows[span], values[span], loadings, first, LINE, target)
+    return products
 
 
-@njit(cache=True, nogil=True)
+@kernel
+def transpose(scores: np.ndarray, block: np.ndarray) -> None:
+    """Write the rows of `scores` into the first columns of `block`."""
+    for start in range(0, len(block), LINE):
+        tile = block[start : start + LINE]
+        for lane in range(len(scores)):
+            source = scores[lane][start : start + LINE]
+            for i in range(len(source)):
+                tile[i, lane] = source[i]
+
+
+@kernel
 def sparse_sums(
     indptr: np.ndarray,
     indices: np.ndarray,

@@ -1,10 +1,8 @@
-"""Adjust for nuisance covariates: compare subjects only with others like them.
+"""Turn nuisance covariates into strata of similar subjects, and a trend within the strata.
 
-Rows are shuffled within strata of similar nuisance values, which keeps whatever the nuisance does
-to a column's mean, variance or shape. What varies within a stratum is regressed out as well.
+Shuffling within strata keeps whatever the nuisance does to a column's mean, variance or shape.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -12,142 +10,136 @@ from scipy import sparse
 
 from ngcs._compute.arrays import Nuisance, as_covariates, dense_columns, require_finite
 from ngcs._compute.memory import require_memory
+from ngcs.selection.calibrated.strata import Strata
 
 # The trend may bend at these quantiles. Strata are widest in the tails, so most lie there.
-_KNOTS = (0.02, 0.1, 0.5, 0.9, 0.98)
+_KNOTS = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
 _MAX_EXTRA_TERMS = 150
+_MOST_NUMERIC_STRATA = 256
 _MIN_FREEDOM = 5
 
 
-class Strata:
-    """Which rows may trade places under the null, and the trend removed within them."""
+def as_nuisance(nuisance: Any, n_rows: int) -> Nuisance:
+    """Check the argument, drop what is constant, and read two-valued numbers as categories."""
+    if nuisance is None:
+        return Nuisance(np.empty((n_rows, 0)), np.empty((n_rows, 0), np.intp))
+    numbers, codes = nuisance if isinstance(nuisance, Nuisance) else (nuisance, None)
+    if np.ndim(numbers) == 1:
+        numbers = np.reshape(numbers, (-1, 1))
+    if codes is None or numbers.shape[1]:
+        numbers = as_covariates(numbers, "nuisance")
+    for part in (numbers, numbers if codes is None else codes):
+        if part.shape[0] != n_rows:
+            raise ValueError(f"nuisance has {part.shape[0]} rows, but X has {n_rows}.")
+    require_memory(24 * n_rows * numbers.shape[1], "Adjusting for the nuisance covariates")
+    numbers = dense_columns(numbers, slice(None))
+    require_finite(numbers, name="nuisance")
+    numbers = numbers[:, np.ptp(numbers, axis=0) > 0]
+    high = numbers == numbers.max(axis=0)
+    two_valued = np.all(high | (numbers == numbers.min(axis=0)), axis=0)
+    factors = [*([] if codes is None else codes.T), *_merged_indicators(high.T[two_valued])]
+    categories = np.array(factors, dtype=np.intp).reshape(-1, n_rows).T
+    return Nuisance(numbers[:, ~two_valued], categories)
 
-    def __init__(self, n_rows: int, nuisance: Any = None) -> None:
-        self.adjusts = nuisance is not None
-        values = _checked(nuisance, n_rows) if self.adjusts else np.empty((n_rows, 0))
-        self.labels = _stratify(_unit_range(values))
-        self.sizes = np.bincount(self.labels)
-        self.members = sparse.csr_array(
-            (np.ones(n_rows, np.float32), (self.labels, np.arange(n_rows))),
-            shape=(len(self.sizes), n_rows),
+
+def _merged_indicators(indicators: np.ndarray) -> list[np.ndarray]:
+    """Indicators that exclude each other are the levels of one factor."""
+    factors: list[np.ndarray] = []
+    for level, indicator in enumerate(indicators, start=1):
+        codes = next((codes for codes in factors if not codes[indicator].any()), None)
+        if codes is None:
+            factors.append(codes := np.zeros(len(indicator), np.intp))
+        codes[indicator] = level
+    return factors
+
+
+def stratify(nuisance: Nuisance, network: sparse.csr_array) -> Strata:
+    """Split the rows by category, then at medians, down to about the cube root of their number.
+
+    A factor that would leave the strata too small for the rest is removed additively instead.
+    """
+    numbers, n_rows = _unit_range(nuisance.numbers), network.shape[0]
+    smallest = max(4, round(n_rows ** (1 / 3) / 1.5), n_rows // _MOST_NUMERIC_STRATA)
+    factors = [_renumbered(codes) for codes in nuisance.categories.T]
+    follows = [_follows(codes, network) for codes in factors]
+    labels, additive = np.zeros(n_rows, np.intp), []
+    for k in sorted(range(len(factors)), key=lambda k: (not follows[k], -factors[k].max())):
+        crossed = _renumbered(labels * (factors[k].max() + 1) + factors[k])
+        # A factor that is unrelated to the network must not crowd out numbers that are.
+        least = 8 * smallest if numbers.size and not follows[k] else 4 * bool(labels.any())
+        if n_rows >= least * (crossed.max() + 1) or crossed.max() == labels.max():
+            labels = crossed
+        else:
+            additive.append(factors[k])
+    if numbers.size:
+        labels = _split_at_medians(labels, numbers, smallest)
+    strata = Strata(labels, additive, _trend_terms(nuisance.numbers, factors))
+    if strata.adjusts and strata.freedom < _MIN_FREEDOM:
+        raise ValueError(
+            f"The nuisance covariates leave too little to test among {n_rows} rows. "
+            "Use fewer of them, or categories with fewer levels."
         )
-        self.trend = np.empty((n_rows, 0))
-        if self.adjusts:
-            axes, lengths, _ = np.linalg.svd(
-                self.residuals(_trend_terms(values)), full_matrices=False
-            )
-            self.trend = axes[:, lengths > 1e-7]
-            if n_rows - len(self.sizes) - self.trend.shape[1] < _MIN_FREEDOM:
-                raise ValueError(
-                    f"The nuisance covariates leave too little to test among {n_rows} rows. "
-                    "Use fewer of them, or categories with fewer levels."
-                )
-
-    def means(self, block: np.ndarray) -> np.ndarray:
-        """One row of column means for each stratum."""
-        return self.members @ block / self.sizes[:, None]
-
-    def centre(self, block: np.ndarray) -> np.ndarray:
-        """`block` less its strata's means."""
-        return block - self.means(block)[self.labels]
-
-    def residuals(self, block: np.ndarray) -> np.ndarray:
-        """`block` less its strata's means and the trend."""
-        block = self.centre(block)
-        self.detrend(block)
-        return block
-
-    def detrend(self, block: np.ndarray) -> None:
-        """Remove the trend from a centred block, in place."""
-        trend = self.trend.astype(block.dtype, copy=False)
-        block -= trend @ (trend.T @ block)
-
-    def shuffles(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        """Pairwise independent random orders of the rows, each keeping them in their strata."""
-        # Composing two shuffles costs a tenth of drawing one.
-        root = math.isqrt(count - 1) + 1
-        drawn = np.array([self._shuffle(rng) for _ in range(2 * root)], np.int32)
-        return drawn[:root].take(drawn[root:], axis=1).reshape(root * root, -1)[:count]
-
-    def _shuffle(self, rng: np.random.Generator) -> np.ndarray:
-        if not self.adjusts:
-            return rng.permutation(len(self.labels))
-        order = np.empty_like(self.labels)
-        order[self.members.indices] = np.argsort(self.labels + rng.random(len(self.labels)))
-        return order
+    return strata
 
 
-def _checked(nuisance: Any, n_rows: int) -> np.ndarray:
-    """The nuisance columns that vary."""
-    if isinstance(nuisance, Nuisance):
-        levels = [codes[:, None] == np.unique(codes) for codes in nuisance.categories.T]
-        nuisance = np.hstack([nuisance.numbers, *levels])
-    if np.ndim(nuisance) == 1:
-        nuisance = np.reshape(nuisance, (-1, 1))
-    nuisance = as_covariates(nuisance, "nuisance")
-    if nuisance.shape[0] != n_rows:
-        raise ValueError(f"nuisance has {nuisance.shape[0]} rows, but X has {n_rows}.")
-    require_memory(48 * n_rows * nuisance.shape[1], "Adjusting for the nuisance covariates")
-    values = dense_columns(nuisance, slice(None))
-    require_finite(values, range(values.shape[1]), "nuisance")
-    return values[:, np.ptp(values, axis=0) > 0]
+def _renumbered(codes: np.ndarray) -> np.ndarray:
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def _follows(codes: np.ndarray, network: sparse.csr_array) -> bool:
+    """Whether clearly more or fewer edges lie within the factor's levels than chance puts there."""
+    inside = np.sum(np.repeat(codes, np.diff(network.indptr)) == codes[network.indices]) / 2
+    sizes = np.bincount(codes).astype(np.float64)
+    expected = network.nnz / 2 * (sizes @ (sizes - 1)) / (len(codes) * (len(codes) - 1))
+    return bool(abs(inside - expected) > 4 * np.sqrt(expected) + 2)
 
 
 def _unit_range(values: np.ndarray) -> np.ndarray:
     return (values - values.min(axis=0)) / np.ptp(values, axis=0)
 
 
-def _is_indicator(values: np.ndarray) -> np.ndarray:
-    return np.all((values == 0) | (values == 1), axis=0)
+def logarithm(values: np.ndarray) -> np.ndarray:
+    """Logs of rows that are not negative or all zero, with zeros lifted as in log(1 + count)."""
+    least = np.where(values > 0, values, np.inf).min(axis=1, keepdims=True)
+    return np.log(values + least * (values.min(axis=1, keepdims=True) == 0))
 
 
-def logarithm(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Logs of the non-negative columns, zeros lifted as in log(1 + count), and which these are."""
-    lowest = values.min(axis=0)
-    lift = np.where(lowest == 0, np.where(values > 0, values, np.inf).min(axis=0), 0)
-    logged = (lowest >= 0) & np.isfinite(lift)
-    return np.log(values + lift, where=logged, out=values.copy()), logged
-
-
-def _trend_terms(values: np.ndarray) -> np.ndarray:
-    """The columns, then logs, interactions and bends of the numeric ones, as the rows allow."""
-    values, logs = _unit_range(values), _unit_range(logarithm(values)[0])
-    indicator = _is_indicator(values)
-    numeric, logs = values[:, ~indicator], logs[:, ~indicator]
-    n_rows, n_numeric = numeric.shape
-    partners = np.hstack([logs, values[:, indicator]])
-    pairs = np.triu_indices(n_numeric, m=partners.shape[1])
-    terms, room = [values], min(n_rows // 5, _MAX_EXTRA_TERMS)
-    if (room := room - n_numeric) >= 0:
+def _trend_terms(numbers: np.ndarray, factors: list[np.ndarray]) -> np.ndarray:
+    """The numbers, then their logs, bends and interactions as the rows allow; one term a row."""
+    n_rows, n_numbers = numbers.shape
+    logs, positive = numbers.copy(), numbers.min(axis=0) >= 0
+    logs[:, positive] = logarithm(numbers.T[positive]).T
+    numbers, logs = _unit_range(numbers), _unit_range(logs)
+    terms, room = [numbers], min(n_rows // 5, _MAX_EXTRA_TERMS)
+    if (room := room - n_numbers) >= 0:
         terms.append(logs)
-    if (room := room - len(pairs[0])) >= 0:
-        terms.append(partners[:, pairs[0]] * partners[:, pairs[1]])
-    if room >= len(_KNOTS) * n_numeric:
-        terms += [np.maximum(numeric - knot, 0) for knot in np.quantile(numeric, _KNOTS, axis=0)]
-    return np.hstack(terms)
+    if (room := room - n_numbers * (n_numbers + 1) // 2) >= 0:
+        first, second = np.triu_indices(n_numbers)
+        terms.append(logs[:, first] * logs[:, second])
+    if (room := room - len(_KNOTS) * n_numbers) >= 0:
+        terms += [np.maximum(numbers - knot, 0) for knot in np.quantile(numbers, _KNOTS, axis=0)]
+    for codes in sorted(factors, key=np.max) if n_numbers else ():
+        if (room := room - n_numbers * codes.max()) >= 0:
+            terms += [logs * (codes == level)[:, None] for level in range(codes.max())]
+    return np.hstack(terms).T
 
 
-def _stratify(values: np.ndarray) -> np.ndarray:
-    """Split rows by category, then at medians, down to about the cube root of their number."""
-    smallest = max(4, round(len(values) ** (1 / 3) / 1.5))
-    indicator = _is_indicator(values)
-    scale = values.std(axis=0)
-    labels = np.zeros(len(values), dtype=np.intp)
-    pending, count = [np.arange(len(values))], 0
+def _split_at_medians(cells: np.ndarray, numbers: np.ndarray, smallest: int) -> np.ndarray:
+    scale, labels, count = numbers.std(axis=0), np.empty_like(cells), 0
+    pending = np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells))[:-1])
     while pending:
         rows = pending.pop()
-        part = values[rows]
-        middle = np.median(part, axis=0)
-        below, above = part < middle, part > middle
-        # Rows at the median stay together, on whichever side is smaller.
-        side = np.where(below.sum(axis=0) >= above.sum(axis=0), below, above)
-        sizes = side.sum(axis=0)
-        priority = np.where(indicator, 1e6 + sizes, part.std(axis=0) / scale)
-        priority[sizes < np.where(indicator, 2, smallest)] = -1
-        if np.any(priority > 0):
-            chosen = side[:, np.argmax(priority)]
-            pending += [rows[chosen], rows[~chosen]]
-        else:
-            labels[rows] = count
-            count += 1
+        if len(rows) >= 2 * smallest:
+            part = numbers[rows]
+            middle = np.partition(part, len(rows) // 2, axis=0)[len(rows) // 2]
+            below, above = part < middle, part > middle
+            # Rows at the median stay together, on whichever side is smaller.
+            side = np.where(below.sum(axis=0) >= above.sum(axis=0), below, above)
+            priority = part.std(axis=0) / scale * (side.sum(axis=0) >= smallest)
+            if priority.any():
+                chosen = side[:, np.argmax(priority)]
+                pending += [rows[chosen], rows[~chosen]]
+                continue
+        labels[rows] = count
+        count += 1
     return labels

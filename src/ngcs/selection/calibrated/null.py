@@ -1,22 +1,10 @@
-"""The permutation null, shared among columns of the same shape."""
+"""The permutation null, shared among columns of the same kind and shape."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import sparse
 
-from ngcs._compute.arrays import Matrix
-from ngcs._compute.threads import spans
-from ngcs.selection.calibrated.columns import (
-    ENTRIES_PER_TASK,
-    Observed,
-    as_block,
-    dense_scores,
-    sparse_scores,
-)
-from ngcs.selection.calibrated.kernels import LANES
-from ngcs.selection.calibrated.nuisance import Strata
+from ngcs.selection.calibrated.columns import Kind, Kinds, Observed
 from ngcs.selection.calibrated.statistics import Statistics
 
 _BATCH = 2048
@@ -32,10 +20,10 @@ _TAIL_DRAWS = 64
 class Group:
     """Columns whose values have nearly the same shape, and the shuffles drawn from them."""
 
+    kind: Kind
     key: tuple[int, ...]
     columns: np.ndarray
     donors: np.ndarray  # whose values are shuffled: one will do if all have the same
-    n_entries: int  # of the fullest column; 0 if the columns are dense
     cost: float  # of one draw, in edge visits
     draws: np.ndarray = field(default_factory=lambda: np.empty((3, 0), np.float32))
 
@@ -43,79 +31,37 @@ class Group:
     def batch_size(self) -> int:
         return _BATCH // 4 if self.cost > _COSTLY else _BATCH
 
+    def draw_batch(self, seed: int, number: int) -> np.ndarray:
+        """The standard scores of one batch of shuffles."""
+        rng = np.random.default_rng([seed, number, *self.key])
+        return self.kind.draw(self.donors, self.batch_size, rng)
 
-def group_columns(observed: Observed, statistics: Statistics) -> list[Group]:
-    """Group the testable columns by kurtosis, skewness and sparsity, which no shuffle changes."""
-    columns = np.flatnonzero(observed.spread > 0)
-    skewness, kurtosis = np.abs(observed.skewness[columns]), observed.kurtosis[columns]
-    # The odd offsets keep common exact values, such as a kurtosis of 1, off the bins' borders.
-    keys = np.column_stack(
-        [
-            3 * np.log2(kurtosis) + 0.71,
-            4 * skewness / np.sqrt(kurtosis) + 0.49,
-            np.log2(observed.n_entries[columns] + 1),
-        ]
-    ).astype(int)
-    # Sorting by shape makes the draws independent of the columns' order.
-    shapes = np.column_stack([skewness, kurtosis]).round(7)
-    order = np.lexsort((observed.statistics[0, columns], *shapes.T, *keys.T))
-    adjusts, n_rows = statistics.strata.adjusts, statistics.n_rows
-    # A dense draw costs as much as a sparse one of this many entries.
-    dense_entries = (16 + n_rows / 32) * (3 if adjusts else 1)
-    groups = []
-    for part in np.split(order, np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1):
-        if len(part):
-            members = columns[part]
-            # With strata, equal values in different strata have different nulls.
-            alike = not (adjusts or np.ptp(shapes[part], axis=0).any())
-            donors = members[:1] if alike else members
-            n_entries = int(observed.n_entries[members].max())
-            cost = (n_entries or dense_entries) * (10 + statistics.n_entries / n_rows)
-            groups.append(Group(tuple(keys[part[0]]), members, donors, n_entries, cost))
+
+def group_columns(kinds: Kinds, observed: Observed, statistics: Statistics) -> list[Group]:
+    """Group the testable columns by what no shuffle changes: kurtosis, skewness, sparsity, gaps."""
+    groups, work_per_row = [], 10 + statistics.n_entries / statistics.n_rows
+    for number, (kind, columns) in enumerate(kinds):
+        columns = columns[observed.spread[columns] > 0]
+        skewness, kurtosis = np.abs(observed.skewness[columns]), observed.kurtosis[columns]
+        felt = kurtosis + statistics.harmless_kurtosis
+        # The odd offsets keep common exact values, such as a kurtosis of 1, off the bins' borders.
+        keys = np.column_stack(
+            [
+                3 * np.log2(felt) + 0.71,
+                4 * skewness / np.sqrt(felt) + 0.49,
+                np.log2(kind.entries(columns) + 1),
+                observed.variant[columns],
+            ]
+        ).astype(int)
+        # Sorting by shape makes the draws independent of the columns' order.
+        shapes = np.column_stack([skewness, kurtosis]).round(7)
+        order = np.lexsort((observed.along[columns], *shapes.T, *keys.T))
+        for part in np.split(order, np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1):
+            if len(members := columns[part]):
+                alike = kind.shape_fixes_null and not np.ptp(shapes[part], axis=0).any()
+                key, cost = (number, *keys[part[0]]), kind.cost(members) * work_per_row
+                groups.append(Group(kind, key, members, members[:1] if alike else members, cost))
     return groups
-
-
-def draw_batch(
-    X: Matrix, statistics: Statistics, group: Group, seed: int, number: int
-) -> np.ndarray:
-    """The statistics for one batch of shuffles of columns spread evenly over the group."""
-    rng = np.random.default_rng([seed, number, *group.key])
-    picks = ((np.arange(LANES) + rng.random()) * len(group.donors) / LANES).astype(int)
-    distinct, lanes = np.unique(picks, return_inverse=True)
-    columns, strata = group.donors[distinct], statistics.strata
-    if group.n_entries:
-        parts = _sparse_shuffles(sparse_scores(X, columns)[0], lanes, group.batch_size, rng)
-        return np.hstack([statistics.of_sparse(*part) for part in parts])[:-1]
-    block = _shuffled_lanes(dense_scores(X, columns, strata)[0], lanes, strata, rng)
-    # Once each lane has an order of its own, one shuffle of the rows gives a draw in every lane.
-    return statistics.of_shuffles(block, strata.shuffles(rng, group.batch_size // LANES))[:-1]
-
-
-def _shuffled_lanes(
-    scores: np.ndarray, lanes: np.ndarray, strata: Strata, rng: np.random.Generator
-) -> np.ndarray:
-    if not strata.adjusts:
-        scores.sort(axis=1)
-    return as_block(scores.take(strata.shuffles(rng, LANES) + scores.shape[1] * lanes[:, None]))
-
-
-def _sparse_shuffles(
-    scores: sparse.csc_array, lanes: np.ndarray, count: int, rng: np.random.Generator
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    n_rows, counts = scores.shape[0], np.diff(scores.indptr)
-    width = int(counts.max())
-    values = np.zeros((len(counts), width), np.float32)
-    values[np.arange(width) < counts[:, None]] = scores.data
-    values.sort(axis=1)
-    for span in spans(count, max(1, ENTRIES_PER_TASK // width)):
-        chosen = lanes[np.arange(span.start, span.stop) % LANES]
-        # One sample without replacement is cut into the rows of many draws.
-        rows = [
-            rng.choice(n_rows, len(chosen[share]) * width, replace=False)
-            for share in spans(len(chosen), n_rows // width)
-        ]
-        starts = width * np.arange(len(chosen) + 1, dtype=np.int32)
-        yield starts, np.concatenate(rows, dtype=np.int32), values[chosen].ravel()
 
 
 def tail_probability(draws: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,8 +3,8 @@
 Each value's position is written over its last bits, because sorting such keys is several times
 faster than an argsort. Values that differ only there (by 2e-10 at a million rows) count as tied.
 
-Both functions also return four rows of moments: a spread that is 0 for a constant column and NaN
-for one that is not finite, the scores' skewness and kurtosis, and the count of non-zeros.
+Like every scorer, these return single-precision scores, and three rows of moments: a spread that is
+0 for a constant column (-1 for one that the nuisance explains), and the skewness and kurtosis.
 """
 
 from functools import lru_cache
@@ -12,26 +12,24 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from scipy import sparse, special
+
+from ngcs._compute.compiler import kernel
 
 _TILE_ROWS = 32
 
 
 def dense_normal_scores(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Standardised scores, one row for each column of the float64 `values`."""
-    values = np.require(values, requirements=["C", "W"])
+    """Standardised scores, one row for each column of `values`."""
+    values = np.require(values, np.float64, requirements=["C", "W"])
     n_rows, n_columns = values.shape
-    lowest, highest = _extremes(values)
     # Measuring from the end nearer zero keeps small differences on top of a large offset.
-    origin = np.clip(0, lowest, highest)
+    origin = np.clip(0, *_extremes(values))
     keys = np.empty((n_columns, n_rows), np.int64)
     _pack(values, origin, n_rows.bit_length(), keys)
     keys.sort(axis=1)
     scores, moments = _scores(n_rows * np.arange(n_columns + 1), keys.ravel(), n_rows)
-    moments[0, ~(np.isfinite(lowest) & np.isfinite(highest))] = np.nan
-    moments[3, origin != 0] = n_rows
     return scores.reshape(keys.shape), moments
 
 
@@ -40,16 +38,15 @@ def sparse_normal_scores(columns: sparse.csc_array) -> tuple[sparse.csc_array, n
     n_rows = columns.shape[0]
     rows, starts = sparse.safely_cast_index_arrays(columns)
     positions = np.arange(columns.nnz) - np.repeat(starts[:-1], np.diff(starts))
-    keys = _key(columns.data.view(np.int64), n_rows.bit_length(), positions)
+    keys = _key(columns.data.astype(np.float64).view(np.int64), n_rows.bit_length(), positions)
     for start, stop in pairwise(starts):
         keys[start:stop].sort()
     scores, moments = _scores(starts.astype(np.int64), keys, n_rows)
-    moments[0, ~np.logical_and.reduceat(np.isfinite(columns.data), starts[:-1])] = np.nan
     return sparse.csc_array((scores, rows, starts), shape=columns.shape), moments
 
 
 def _scores(starts: np.ndarray, keys: np.ndarray, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-    scores, moments = np.empty(len(keys), np.float32), np.empty((4, len(starts) - 1))
+    scores, moments = np.empty(len(keys), np.float32), np.empty((3, len(starts) - 1))
     _unpack(starts, keys, n_rows.bit_length(), _running_scores(n_rows), scores, moments)
     return scores, moments
 
@@ -69,18 +66,18 @@ def _key(bits: Any, n_bits: int, position: Any) -> Any:
     return (ordered >> n_bits << n_bits) | position
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _extremes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's minimum and maximum in one pass; a NaN anywhere spoils the maximum."""
+    """Each column's minimum and maximum in one pass."""
     lowest, highest = values[0].copy(), values[0].copy()
     for row in values:
         for j in range(len(row)):
             lowest[j] = row[j] if row[j] < lowest[j] else lowest[j]
-            highest[j] = row[j] if (row[j] > highest[j]) | np.isnan(row[j]) else highest[j]
+            highest[j] = row[j] if row[j] > highest[j] else highest[j]
     return lowest, highest
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _pack(values: np.ndarray, origin: np.ndarray, n_bits: int, keys: np.ndarray) -> None:
     n_columns, n_rows = keys.shape
     for start in range(0, n_rows, _TILE_ROWS):
@@ -91,7 +88,7 @@ def _pack(values: np.ndarray, origin: np.ndarray, n_bits: int, keys: np.ndarray)
                 keys[j, i] = _key(value.view(np.int64), n_bits, np.int64(i))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _unpack(
     starts: np.ndarray,
     keys: np.ndarray,
@@ -108,7 +105,7 @@ def _unpack(
         ranked, result = keys[span], out[span]
         count = np.uint64(len(ranked))
         n_left_out = n_rows - count
-        first = n_negative = n_zeros = np.uint64(0)
+        first = n_negative = np.uint64(0)
         second = third = fourth = 0.0
         while first < count:
             value, last = ranked[first] >> n_bits, first + one
@@ -124,7 +121,6 @@ def _unpack(
             third += total * score * score
             fourth += total * score * score * score
             n_negative = last if value < 0 else n_negative
-            n_zeros = size if value == 0 else n_zeros
         total = running[n_negative + n_left_out] - running[n_negative]
         zero = total / max(n_left_out, one)
         variance = (second + total * zero) / n_rows
@@ -134,4 +130,3 @@ def _unpack(
         moments[0, column] = variance
         moments[1, column] = (third + total * zero * zero) / n_rows * scale * scale * scale
         moments[2, column] = (fourth + total * zero * zero * zero) / n_rows / (variance * variance)
-        moments[3, column] = count - n_zeros

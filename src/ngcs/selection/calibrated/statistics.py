@@ -1,11 +1,12 @@
-"""The three statistics of a standardised column x, the same for real and shuffled columns.
+"""The statistics of a standardised column x, the same for real and shuffled columns.
 
-The embedding statistic is the squared length of x on the embedding. The one-hop statistic is x'Lx
-(neighbours agree). The local one adds its absolute value to ‖Lx‖² less the diagonal terms (nodes
-with a neighbour in common agree). Each is scaled to be about a standard score.
+They are the squared length of x on the embedding, x'Lx (neighbours agree or disagree), and ‖Lx‖²
+less its diagonal terms (nodes with a neighbour in common agree), each as a standard score.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -13,15 +14,51 @@ from scipy import linalg, sparse
 from ngcs._compute.simd import aligned_zeros
 from ngcs.networks.adjacency import reweighted
 from ngcs.selection.calibrated import kernels
-from ngcs.selection.calibrated.nuisance import Strata
+from ngcs.selection.calibrated.strata import Strata
 
 TESTS = ("embedding", "one_hop", "local")
 # What is left of a direction that the nuisance all but explains rests on a few extreme rows.
 _MIN_SHARE_LEFT = 0.02
 
 
+class Scale(NamedTuple):
+    """The null means and spreads of columns' sums, one value for each column or for all.
+
+    They only put columns on one scale; the shuffles do the calibrating.
+    """
+
+    n_rows: np.ndarray
+    length: np.ndarray
+    one_hop: np.ndarray
+    two_hop: np.ndarray
+    one_hop_spread: np.ndarray
+    two_hop_spread: np.ndarray
+
+    def take(self, columns: np.ndarray) -> "Scale":
+        """For these columns."""
+        return Scale(*(field[columns] if len(field) > 1 else field for field in self))
+
+
+def as_block(scores: np.ndarray) -> np.ndarray:
+    """Rows of scores as the columns of a block, padded with zeros to `kernels.LANES`."""
+    block = aligned_zeros(scores.shape[1], kernels.LANES, np.float32)
+    kernels.transpose(scores, block)
+    return block
+
+
+def quadratic(matrix: np.ndarray | sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
+    """v'Mv for each column v of `vectors`."""
+    return np.einsum("ij,ij->j", vectors, matrix @ vectors)
+
+
+def compact(matrix: sparse.csr_array) -> np.ndarray | sparse.csr_array:
+    """A matrix between strata, in the form that multiplies faster."""
+    matrix = matrix.astype(np.float32)
+    return matrix.toarray() if 16 * matrix.nnz > matrix.shape[0] ** 2 else matrix
+
+
 class Statistics:
-    """Maps columns to one row for each of `TESTS`, and a last for the effect size."""
+    """What the statistics need of the network and the strata."""
 
     def __init__(
         self,
@@ -30,28 +67,27 @@ class Statistics:
         strata: Strata,
         without: Collection[str] = (),
     ) -> None:
+        self.laplacian, self.strata = laplacian, strata
         self.n_rows, self.n_entries = laplacian.shape[0], laplacian.nnz
-        self.strata = strata
         self._hops = np.array([part not in without for part in ("one_hop", "two_hop")])
-        squared = reweighted(laplacian, laplacian.data**2)
-        diagonal = squared.sum(axis=1)
-        self._network = (
+        self._squared = squared = reweighted(laplacian, laplacian.data**2)
+        self.diagonal = diagonal = squared.sum(axis=1)
+        if strata.adjusts and embedding.size:
+            left = strata.detrended(strata.centre(np.array(embedding.T, np.float64, order="C")))
+            shares, axes = linalg.eigh(left @ left.T, embedding.T @ embedding)
+            kept = axes[:, shares > _MIN_SHARE_LEFT]
+            embedding = left.T @ (kept @ np.linalg.pinv(kept))
+        self.embedding = embedding = embedding.astype(np.float32, copy=False)
+        self.usable = np.array([embedding.any(), *self._hops])
+        self.network = (
             laplacian.indptr,
             laplacian.indices,
             laplacian.data.astype(np.float32),
             diagonal.astype(np.float32),
+            np.ascontiguousarray(embedding.T),
         )
-        if strata.adjusts and embedding.size:
-            left = strata.residuals(embedding)
-            shares, axes = linalg.eigh(left.T @ left, embedding.T @ embedding)
-            kept = axes[:, shares > _MIN_SHARE_LEFT]
-            embedding = left @ kept @ np.linalg.pinv(kept)
-        self.usable = np.array([embedding.any(), *self._hops])
-        self._embedding_spread = np.sqrt(2 / max(embedding.shape[1], 1))
-        self._directions = np.ascontiguousarray(embedding.T, dtype=np.float32)
+        self._leverage = np.einsum("ij,ij->i", embedding, embedding)
 
-        # The null mean and spread of each sum, as a function of the column's variance by stratum.
-        # They only put columns on one scale; the permutations do the calibrating.
         members = strata.members
         reach = members @ laplacian
         within = [
@@ -59,60 +95,144 @@ class Statistics:
             reach.power(2).sum(axis=1) - members @ diagonal,
         ]
         self._hop_means = -np.array(within) / np.maximum(strata.sizes - 1, 1)
-        self._embedding_mean = members @ np.sum(embedding**2, axis=1)
-        self._one_hop_variance = 2 * (members @ squared @ members.T)
+        self._length = members @ self._leverage
+        self._one_hop_variance = compact(2 * (members @ squared @ members.T))
+        # The mean weight adds nothing to the variance, which matters when the network is dense.
+        self._dense_factor = max(1 - (laplacian.sum() / self.n_rows) ** 2 / diagonal.sum(), 1e-3)
         # Exact on a tree. With many short cycles it is too small, which favours two hops.
-        tree_variance = 2 * (diagonal @ diagonal - squared.data @ squared.data)
-        self._two_hop_scale = np.sqrt(max(tree_variance / (2 * diagonal.sum()), 1e-4))
+        tree_variance = diagonal @ diagonal - squared.data @ squared.data
+        self._two_hop_ratio = np.sqrt(max(tree_variance / diagonal.sum(), 1e-4))
+        self.plain = self.scale(np.ones((len(strata.sizes), 1), np.float32))
 
-        # What centring adds to the sums of a sparse column, so that it can stay sparse.
-        row_sums = laplacian.sum(axis=1)
-        centring = np.column_stack([row_sums, laplacian @ row_sums, diagonal])
-        self._centring_totals = centring.sum(axis=0)[:, None]
-        self._loadings = np.hstack([centring, embedding], dtype=np.float32)
+    @cached_property
+    def harmless_kurtosis(self) -> float:
+        """Below this, a column's shape hardly moves the null: many rows and edges average it out."""
+        weights = self.laplacian.data
+        n_edges = (weights @ weights) ** 3 / (self._squared.data @ weights) ** 2 / 2
+        n_rows = [
+            np.sum(share) ** 2 / max(share @ share, 1e-30) / count
+            for share, count in ((self.diagonal**2, 10), (self._leverage, self.embedding.shape[1]))
+            if count
+        ]
+        return float(min(0.1 * np.sqrt(n_edges), 0.1 * min(n_rows)))
 
-    def of_blocks(self, blocks: Iterable[np.ndarray]) -> np.ndarray:
-        """For float32 blocks of `kernels.LANES` standardised columns, which it overwrites."""
-        sums, variances = [], []
-        for block in blocks:
-            if self.strata.trend.size:
-                self.strata.detrend(block)
-                block /= np.sqrt(np.einsum("ij,ij->j", block, block) / self.n_rows) + 1e-9
-            sums.append(kernels.dense_sums(*self._network, self._directions, block))
-            if self.strata.adjusts:
-                variances.append(self.strata.means(block * block))
-        table = np.hstack(sums)
-        return self._finish(table[:3], table[3:], np.hstack(variances or [np.ones((1, 1))]))
-
-    def of_shuffles(self, block: np.ndarray, orders: np.ndarray) -> np.ndarray:
-        """For the block with its rows in each of the `orders`."""
-        shuffled = aligned_zeros(len(block), kernels.LANES, block.dtype)
-        if self.strata.adjusts:
-            return self.of_blocks(block.take(order, 0, shuffled, "clip") for order in orders)
-        table = kernels.shuffled_sums(*self._network, self._directions, block, orders, shuffled)
-        return self._finish(table[:3], table[3:], np.ones((1, 1)))
-
-    def of_sparse(self, starts: np.ndarray, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """For CSC columns with float32 values of unit variance, not yet centred."""
-        sums = kernels.sparse_sums(*self._network, starts, rows, values)
-        columns = sparse.csr_array((values, rows, starts), shape=(len(starts) - 1, self.n_rows))
-        products = (columns @ self._loadings).T
-        means = np.add.reduceat(values, starts[:-1], dtype=np.float64) / self.n_rows
-        sums += means * (means * self._centring_totals - 2 * products[:3])
-        return self._finish(sums, products[3:], np.ones((1, 1)))
-
-    def _finish(self, sums: np.ndarray, projected: np.ndarray, variances: np.ndarray) -> np.ndarray:
-        one_hop, energy, own = sums
-        length = np.einsum("ij,ij->j", projected, projected)
-        expected = self._embedding_mean @ variances
-        means = self._hop_means @ variances
-        spread = np.sqrt(np.sum(variances * (self._one_hop_variance @ variances), axis=0)) + 1e-6
-        agreement = (one_hop - means[0]) / spread
-        two_hop = (energy - own - means[1]) / (self._two_hop_scale * spread)
-        local = self._hops[0] * np.abs(agreement) + two_hop
-        effect = np.maximum(
-            (length - expected) / np.maximum(self.n_rows - expected, 1),
-            one_hop**2 / (self.n_rows * np.maximum(energy, 1e-9)),
+    def after_regression(self, scale: Scale, block: np.ndarray) -> Scale:
+        """The scale of real columns, which unlike their shuffles have been made residuals."""
+        strata = self.strata
+        if not (strata.factors or len(strata.trend)):
+            return scale
+        lost_trend = np.abs(strata.trend[:1].astype(np.float32) @ block).sum(axis=0) < 1e-3
+        freedom = strata.freedom + len(strata.trend) * ~lost_trend
+        shifts = self._regression_shifts[:, lost_trend.astype(int)]
+        return scale._replace(
+            length=scale.length * (self.n_rows - len(strata.sizes)) / freedom,
+            one_hop=scale.one_hop + shifts[0] * scale.one_hop_spread,
+            two_hop=scale.two_hop + shifts[1] * scale.two_hop_spread,
         )
-        along = (length / (expected + 1e-6) - 1) / self._embedding_spread
-        return np.array([along, agreement, local, effect])
+
+    @cached_property
+    def _regression_shifts(self) -> np.ndarray:
+        """Of the hops' standard scores, without and with the trend, measured on normal columns."""
+        noise = np.random.default_rng(0).standard_normal((kernels.LINE, self.n_rows), np.float32)
+        before = Strata(self.strata.labels).centre(noise)
+        centred = self.strata.centre(before.copy())
+        block = np.vstack([before, centred, self.strata.detrended(centred)])
+        sums = kernels.dense_sums(*self.network, as_block(block / block.std(axis=1, keepdims=True)))
+        scores = (
+            self.standard_scores(sums, self.plain)[1:].reshape(2, -1, kernels.LINE).mean(axis=2)
+        )
+        return scores[:, 1:3] - scores[:, :1]
+
+    def crowding(self, classes: np.ndarray) -> Callable[[Scale, np.ndarray], Scale]:
+        """Widens the scale of a block's columns whose variance crowds into some of the `classes`.
+
+        Shuffles would spread it evenly, and so make too narrow a null.
+        """
+        members, sizes = Strata(classes).members, np.bincount(classes)[:, None]
+        between, leverage = compact(members @ self._squared @ members.T), members @ self._leverage
+
+        def widen(scale: Scale, block: np.ndarray) -> Scale:
+            variances = members @ np.square(block) / sizes
+            spread = np.sqrt(np.maximum(quadratic(between, variances) / between.sum(), 1))
+            return scale._replace(
+                length=scale.length * np.maximum(leverage @ variances / (leverage.sum() + 1e-9), 1),
+                one_hop_spread=scale.one_hop_spread * spread,
+                two_hop_spread=scale.two_hop_spread * spread,
+            )
+
+        return widen
+
+    def scale(self, variances: np.ndarray) -> Scale:
+        """For columns without gaps, from their variance in each stratum."""
+        spread = np.sqrt(np.maximum(quadratic(self._one_hop_variance, variances), 0)) + 1e-6
+        return Scale(
+            np.array([self.n_rows]),
+            self._length @ variances,
+            *(self._hop_means @ variances),
+            np.sqrt(self._dense_factor) * spread,
+            self._two_hop_ratio * spread,
+        )
+
+    def scale_with_gaps(self, block: np.ndarray, present: np.ndarray) -> Scale:
+        """For a block of scores, on the rows that the block `present` marks with ones."""
+        members, labels = self.strata.members, self.strata.labels
+        sizes = members @ present
+        variances = members @ np.square(block) / np.maximum(sizes, 1)
+        by_row = variances[labels] * present
+        length = self._leverage @ by_row
+        for direction in self.network[-1]:
+            sums = reweighted(members, direction[members.indices]) @ present
+            length -= np.sum(variances * sums**2 / np.maximum(sizes, 1), axis=0)
+        # The means shrink with the share of the edges, or paths, that the gaps leave to a row.
+        left, whole = (
+            kernels.dense_sums(*self.network, mask) for mask in (present, np.ones_like(present))
+        )
+        n_rows = np.maximum(sizes.sum(axis=0), 1)
+        shares = np.array([left[0] / whole[0], (left[1] - left[2]) / (whole[1] - whole[2] + 1e-9)])
+        reach = self._squared @ by_row
+        own = self._squared.power(2).sum(axis=1) @ by_row**2
+        paths = np.maximum(np.einsum("ij,ij->j", reach, reach) - own, 0)
+        floor = self.plain
+        return Scale(
+            n_rows,
+            np.maximum(length, 1e-4 * floor.length),
+            *(self._hop_means @ variances * shares * self.n_rows / n_rows),
+            np.sqrt(2 * self._dense_factor * np.einsum("ij,ij->j", by_row, reach))
+            + 1e-3 * floor.one_hop_spread,
+            np.sqrt(2 * paths) + 1e-2 * floor.two_hop_spread,
+        )
+
+    def standard_scores(self, sums: np.ndarray, scale: Scale) -> np.ndarray:
+        """The embedding's, one hop's and two hops', from the rows of `kernels.dense_sums`."""
+        length = np.einsum("ij,ij->j", sums[3:], sums[3:])
+        return np.array(
+            [
+                (length / (scale.length + 1e-6) - 1) * np.sqrt(max(len(sums) - 3, 1) / 2),
+                (sums[0] - scale.one_hop) / scale.one_hop_spread,
+                (sums[1] - sums[2] - scale.two_hop) / scale.two_hop_spread,
+            ]
+        )
+
+    def tests(self, standard_scores: np.ndarray) -> np.ndarray:
+        """One row for each of `TESTS`, large where a column follows the network."""
+        along, agreement, two_hop = standard_scores
+        return np.array([along, np.abs(agreement), self._hops[0] * np.abs(agreement) + two_hop])
+
+    def describe(self, sums: np.ndarray, scale: Scale) -> np.ndarray:
+        """The effect size, and how far neighbours agree in the part that lies on the embedding."""
+        one_hop, energy, own, projected = *sums[:3], sums[3:]
+        length = np.einsum("ij,ij->j", projected, projected)
+        # In a dense network the others' sum is minus the node's own value. That part is taken out.
+        slope = -np.minimum(scale.one_hop, 0) / scale.n_rows
+        left = energy + slope * (2 * one_hop + slope * scale.n_rows)
+        by_chance = own + np.minimum(scale.two_hop, 0) - slope**2 * scale.n_rows
+        variation = np.maximum(np.maximum(left, by_chance), 1e-3 * own + 1e-9)
+        effect = np.maximum(
+            (length - scale.length) / np.maximum(scale.n_rows - scale.length, 1),
+            (one_hop - scale.one_hop) ** 2 / (scale.n_rows * variation),
+        )
+        return np.array([effect, quadratic(self._embedded_laplacian, projected)])
+
+    @cached_property
+    def _embedded_laplacian(self) -> np.ndarray:
+        return self.embedding.T @ (reweighted(self.laplacian, self.network[2]) @ self.embedding)

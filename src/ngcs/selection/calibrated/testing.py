@@ -1,21 +1,21 @@
 """Run the three tests on every column, shuffle until the decisions are settled, and combine."""
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 from scipy import sparse, special
 
-from ngcs._compute.arrays import Matrix
+from ngcs._compute.arrays import Matrix, Nuisance
 from ngcs._compute.memory import require_memory
 from ngcs._compute.threads import parallel_map
 from ngcs.selection.calibrated import combining
-from ngcs.selection.calibrated.columns import Observed, observe
+from ngcs.selection.calibrated.columns import Observed, census, observe, sort_columns
 from ngcs.selection.calibrated.embedding import Spectrum, embed
 from ngcs.selection.calibrated.kernels import LANES
-from ngcs.selection.calibrated.nuisance import Strata
-from ngcs.selection.calibrated.null import Group, draw_batch, group_columns, tail_probability
+from ngcs.selection.calibrated.nuisance import stratify
+from ngcs.selection.calibrated.null import Group, group_columns, tail_probability
 from ngcs.selection.calibrated.statistics import TESTS, Statistics
+from ngcs.selection.depth import CountTable
 from ngcs.selection.outcome import ColumnTests
 
 # What an ablation may leave out.
@@ -34,44 +34,50 @@ def calibrated_tests(
     adjacency: sparse.csr_array,
     spectrum: Spectrum,
     *,
-    nuisance: Any,
+    nuisance: Nuisance,
+    categorical: np.ndarray,
+    table: CountTable | None,
     seed: int,
     without: Collection[str] = (),
 ) -> ColumnTests:
-    """Test that each column's values could as well lie on any other nodes of their stratum."""
-    n_rows = X.shape[0]
+    """Test that each column's values could as well lie on any other nodes of their stratum.
+
+    `X` is dense or CSC.
+    """
+    n_rows, n_columns = X.shape
     workspace = 48 * LANES * n_rows  # two threads' dense blocks
-    require_memory(workspace + 12 * getattr(X, "nnz", 0) + 400 * X.shape[1], "Testing the columns")
+    require_memory(workspace + 12 * getattr(X, "nnz", 0) + 400 * n_columns, "Testing the columns")
+    counts, n_missing = census(X)
     embedding = np.empty((n_rows, 0))
     if "embedding" not in without:
         embedding = embed(adjacency, spectrum, without)
-    statistics = Statistics(spectrum.laplacian, embedding, Strata(n_rows, nuisance), without)
-    if not isinstance(X, np.ndarray):
-        X = X.tocsc()
-    observed = observe(X, statistics)
+    strata = stratify(nuisance if table is None else table.with_nuisance(nuisance), adjacency)
+    statistics = Statistics(spectrum.laplacian, embedding, strata, without)
+    kinds = sort_columns(X, counts, n_missing > 0, categorical, table, statistics)
+    observed = observe(kinds, n_columns)
     # With every statistic switched off, the embedding's is constant and gives p = 1.
     usable = statistics.usable if statistics.usable.any() else np.eye(len(TESTS))[0]
     weights = (usable / usable.sum())[:, None]
-    groups = group_columns(observed, statistics)
-    log_pvalues = _permutation_tests(X, statistics, observed, groups, weights, seed)
+    groups = group_columns(kinds, observed, statistics)
+    log_pvalues = _permutation_tests(statistics, observed, groups, weights, seed)
     if "learned_weights" not in without:
         weights = combining.learned_weights(log_pvalues, weights)
+    # A weak pattern on the embedding says too little about single edges to take its sign from them.
+    on_embedding = log_pvalues[0] < log_pvalues[1]
+    sign = np.where(on_embedding, observed.agreement_on_embedding, observed.agreement)
     return ColumnTests(
         combining.combine(log_pvalues, weights, groups),
-        np.where(observed.spread > 0, np.clip(observed.statistics[-1], 0, 1), np.nan),
-        np.where(
-            observed.spread > 0, np.where(observed.statistics[1] < 0, "disagree", "agree"), ""
-        ),
+        np.where(observed.spread > 0, np.clip(observed.effect, 0, 1), np.nan),
+        np.select([observed.spread <= 0, sign < 0], ["", "disagree"], "agree"),
         np.select(
-            [observed.spread == 0, observed.spread < 0],
-            ["constant column", "explained by the nuisance covariates"],
+            [n_missing == n_rows, observed.spread == 0, observed.spread < 0],
+            ["all values missing", "constant column", "explained by the nuisance covariates"],
             "",
         ),
     )
 
 
 def _permutation_tests(
-    X: Matrix,
     statistics: Statistics,
     observed: Observed,
     groups: list[Group],
@@ -79,10 +85,11 @@ def _permutation_tests(
     seed: int,
 ) -> np.ndarray:
     """Log p-values of each statistic, from as many shuffles as the selection needs."""
-    log_pvalues = np.full((len(TESTS), X.shape[1]), np.nan)
+    values = statistics.tests(np.array(observed[:3]))
+    log_pvalues = np.full(values.shape, np.nan)
     counts = np.zeros_like(log_pvalues)
     # Where shuffles hardly move a statistic, a negligible difference would look significant.
-    floor = special.log_ndtr(-observed.statistics[:-1])
+    floor = special.log_ndtr(-values)
     wanted = [(group, _first_draws(group, observed, statistics)) for group in groups]
     while wanted:
         tasks = [
@@ -93,14 +100,16 @@ def _permutation_tests(
             )
         ]
         batches = parallel_map(
-            lambda task: draw_batch(X, statistics, task[0], seed, task[1]), tasks
+            lambda task: statistics.tests(task[0].draw_batch(seed, task[1])),
+            tasks,
+            label="Shuffling",
         )
         for group, _ in wanted:
             new = [batch for task, batch in zip(tasks, batches, strict=True) if task[0] is group]
             group.draws = np.hstack([group.draws, *new], dtype=np.float32)
             for k in range(len(TESTS)):
                 counts[k, group.columns], log_pvalues[k, group.columns] = tail_probability(
-                    np.sort(group.draws[k]), observed.statistics[k, group.columns]
+                    np.sort(group.draws[k]), values[k, group.columns]
                 )
         np.maximum(log_pvalues, floor, out=log_pvalues)
         cuts = combining.cuts(log_pvalues, weights)

@@ -1,0 +1,151 @@
+"""Columns that are read and shuffled as dense blocks, `LANES` at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngcs._compute.arrays import Matrix
+from ngcs._compute.simd import aligned_zeros
+from ngcs._compute.threads import spans
+from ngcs.selection.calibrated import shuffling
+from ngcs.selection.calibrated.kernels import LANES, dense_sums
+from ngcs.selection.calibrated.statistics import Scale, Statistics, as_block
+from ngcs.selection.calibrated.strata import Strata
+
+# From some rows of a table, their strata, and which rows these are, to scores and moments.
+Scorer = Callable[[np.ndarray, Strata, slice | np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(eq=False)
+class DenseColumns:
+    """A `Kind` of column. A categorical one takes `width` lanes, which are shuffled together."""
+
+    X: Matrix
+    statistics: Statistics
+    scorer: Scorer
+    has_gaps: bool = False
+    width: int = 1
+    names: np.ndarray | None = None  # which columns of the whole table X holds, if not all
+    widen: Callable[[Scale, np.ndarray], Scale] | None = None
+
+    @property
+    def shape_fixes_null(self) -> bool:
+        return not (self.has_gaps or self.statistics.strata.adjusts or self.width > 1)
+
+    def tasks(self, columns: np.ndarray) -> list[np.ndarray]:
+        return [columns[part] for part in spans(len(columns), LANES // self.width)]
+
+    def entries(self, columns: np.ndarray) -> np.ndarray:
+        return np.zeros(len(columns))
+
+    def cost(self, columns: np.ndarray) -> float:
+        return (16 + self.X.shape[0] / 32) * self.width * (3 if self.has_gaps else 1)
+
+    def observe(self, columns: np.ndarray) -> np.ndarray:
+        statistics, (scores, moments) = self.statistics, self._scores(columns)
+        block = as_block(scores)
+        scale = self._scale(block)
+        if self.has_gaps:
+            np.nan_to_num(block, copy=False)
+        sums = dense_sums(*statistics.network, block)
+        lanes = slice(len(scores))
+        own_scale = statistics.after_regression(scale, block)
+        if self.widen is not None:
+            own_scale = self.widen(own_scale, block)
+        standard = statistics.standard_scores(sums, own_scale)
+        described = statistics.describe(sums, scale)[:, lanes]
+        # Gaps that leave other parts of the network, or more of it, give another null.
+        sizes = [scale.length + 1e-6, scale.one_hop_spread, scale.two_hop_spread]
+        usual = [statistics.plain.length + 1e-6, *statistics.plain[-2:]]
+        coverage = np.round(2 * np.log2(np.divide(sizes, usual))).clip(-15, 15) * self.has_gaps
+        variant = np.broadcast_to([1, 32, 1024] @ (coverage + 16), LANES)[lanes]
+        if self.width == 1:
+            return np.vstack([standard[:, lanes], described, moments, variant])
+        weights, shares = self._weights(moments), self._levels(self._shares(moments))
+        spread = self._levels(moments[0])
+        return np.vstack(
+            [
+                self._levels(standard[:, lanes] * weights).sum(axis=-1),
+                np.sum(self._levels(described) * shares, axis=-1) / (shares.sum(axis=-1) + 1e-30),
+                np.where(spread.max(axis=-1) > 0, 1, spread.min(axis=-1)),
+                np.zeros(len(columns)),
+                self._levels(moments[2] * weights**2).sum(axis=-1),
+                np.median(self._levels(variant), axis=-1),
+            ]
+        )
+
+    def draw(self, donors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        statistics, members = self.statistics, self.statistics.strata.members
+        per_block = LANES // self.width
+        if self.width > 1 and len(donors) > 1 and count > 32 * per_block:
+            # A block holds few such columns, so more blocks are needed to reach as many donors.
+            halves = (count // 2, count - count // 2)
+            return np.hstack([self.draw(donors, half, rng) for half in halves])
+        picks = ((np.arange(per_block) + rng.random()) * len(donors) / per_block).astype(int)
+        distinct, lanes = np.unique(picks, return_inverse=True)
+        scores, moments = self._scores(donors[distinct])
+        if len(distinct) < per_block:
+            lanes = (self.width * lanes[:, None] + np.arange(self.width)).ravel()
+            scores, moments = scores[lanes], moments[:, lanes]
+        strata = members.indices, members.indptr
+        shuffling.shuffle_each(scores, *strata, shuffling.seeds(rng, per_block).repeat(self.width))
+        # Once each column has an order of its own, one shuffle of the rows gives a draw of each.
+        block, n_orders = as_block(scores), -(-count // per_block)
+        workspace = aligned_zeros(len(block), LANES, np.float32)
+        sums = shuffling.shuffled_sums(
+            statistics.network, block, self.has_gaps, *strata, shuffling.seeds(rng, 1), n_orders,
+            workspace,
+        )  # fmt: skip
+        scale = self._scale(block).take(np.tile(np.arange(LANES), n_orders))
+        standard = statistics.standard_scores(sums, scale)
+        if self.width > 1:
+            standard = standard.reshape(3, n_orders, LANES)[..., : len(scores)]
+            standard = self._levels(standard * self._weights(moments)).sum(axis=-1).reshape(3, -1)
+        return standard[:, :count]
+
+    def _scores(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """One row a lane, with NaN in the gaps."""
+        columns = columns if self.names is None else np.searchsorted(self.names, columns)
+        adjacent = np.all(np.diff(columns) == 1)
+        values = self.X[:, slice(columns[0], columns[-1] + 1) if adjacent else columns]
+        values = values if isinstance(values, np.ndarray) else values.toarray()
+        if not self.has_gaps:
+            return self.scorer(values, self.statistics.strata, slice(None))
+        scores = np.full((len(columns), self.width, len(values)), np.nan, np.float32)
+        moments = np.zeros((3, len(columns), self.width))
+        patterns: dict[bytes, list[int]] = {}
+        for k, present in enumerate(~np.isnan(values.T)):
+            patterns.setdefault(present.tobytes(), []).append(k)
+        for present, alike in patterns.items():
+            if len(rows := np.flatnonzero(np.frombuffer(present, bool))) > 1:
+                strata = self.statistics.strata.among(rows)
+                part, shape = self.scorer(values[np.ix_(rows, alike)], strata, rows)
+                scores[np.ix_(alike, range(self.width), rows)] = part.reshape(
+                    -1, self.width, len(rows)
+                )
+                moments[:, alike] = self._levels(shape)
+        return scores.reshape(-1, len(values)), moments.reshape(3, -1)
+
+    def _scale(self, block: np.ndarray) -> Scale:
+        statistics, strata = self.statistics, self.statistics.strata
+        if self.has_gaps:
+            present = as_block(np.ascontiguousarray(~np.isnan(block.T), np.float32))
+            return statistics.scale_with_gaps(np.nan_to_num(block), present)
+        if len(strata.sizes) == 1:
+            return statistics.plain
+        sizes = strata.sizes[:, None].astype(np.float32)
+        return statistics.scale(strata.members @ np.square(block) / sizes)
+
+    def _levels(self, lanes: np.ndarray) -> np.ndarray:
+        return lanes.reshape(*lanes.shape[:-1], -1, self.width)
+
+    def _shares(self, moments: np.ndarray) -> np.ndarray:
+        """Each level's variance: about its share of the rows."""
+        return np.maximum(moments[0], 0)
+
+    def _weights(self, moments: np.ndarray) -> np.ndarray:
+        """Levels count equally, except that those with few rows would only add heavy tails."""
+        sizes = self._levels(self._shares(moments) * self.X.shape[0])
+        weights = sizes / (sizes + 20)
+        return (weights / (np.linalg.norm(weights, axis=-1, keepdims=True) + 1e-30)).ravel()

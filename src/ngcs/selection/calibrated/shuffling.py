@@ -1,0 +1,111 @@
+"""Compiled shuffles that keep every value in its stratum and off the missing cells.
+
+`members` lists the rows stratum by stratum, and `bounds` says where each stratum starts.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import register_jitable
+
+from ngcs._compute.compiler import kernel
+from ngcs.selection.calibrated.kernels import LANES, dense_sums
+
+
+def seeds(rng: np.random.Generator, count: int) -> np.ndarray:
+    """Starting states for the kernels."""
+    return rng.integers(2**64, size=count, dtype=np.uint64)
+
+
+@register_jitable
+def _below(state: np.ndarray, limit: Any) -> Any:
+    """A random index from Knuth's MMIX generator: a call to NumPy's would cost four times more."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return ((state[0] >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)
+
+
+@register_jitable
+def _shuffle(values: np.ndarray, rows: np.ndarray, state: np.ndarray) -> None:
+    for k in range(1, len(rows)):
+        i, j = np.uint64(rows[k]), np.uint64(rows[_below(state, k + 1)])
+        values[i], values[j] = values[j], values[i]
+
+
+@kernel
+def shuffle_each(
+    scores: np.ndarray, members: np.ndarray, bounds: np.ndarray, states: np.ndarray
+) -> None:
+    """Shuffle each row of `scores` in place. Rows with equal states and gaps move together."""
+    present = np.empty_like(members)
+    for lane in range(len(scores)):
+        values, state = scores[lane], states[lane : lane + 1].copy()
+        for stratum in range(len(bounds) - 1):
+            count = 0
+            for i in members[bounds[stratum] : bounds[stratum + 1]]:
+                present[count] = i
+                count += not np.isnan(values[np.uint64(i)])
+            _shuffle(values, present[:count], state)
+
+
+@kernel
+def shuffled_sums(
+    network: tuple,
+    block: np.ndarray,
+    has_gaps: bool,
+    members: np.ndarray,
+    bounds: np.ndarray,
+    state: np.ndarray,
+    count: int,
+    shuffled: np.ndarray,
+) -> np.ndarray:
+    """`dense_sums` for `count` orders of the block's rows, side by side. `shuffled` is workspace.
+
+    On a small network, threads would spend longer waiting for the GIL than in one `dense_sums`.
+    """
+    table = np.zeros((3 + len(network[4]), count * LANES))
+    order = np.arange(len(block))
+    for draw in range(count):
+        for stratum in range(len(bounds) - 1):
+            _shuffle(order, members[bounds[stratum] : bounds[stratum + 1]], state)
+        for i in range(len(block)):
+            source, target = block[order[i]], shuffled[i]
+            for lane in range(len(target)):
+                target[lane] = source[lane]
+            # Following the order's cycle past the gaps permutes the other rows uniformly.
+            for lane in range(LANES if has_gaps else 0):
+                j = order[i]
+                if np.isnan(block[i, lane]):
+                    target[lane] = 0
+                while np.isnan(target[lane]):
+                    j = order[j]
+                    target[lane] = block[j, lane]
+        sums = dense_sums(network[0], network[1], network[2], network[3], network[4], shuffled)
+        for k in range(len(sums)):
+            for lane in range(LANES):
+                table[k, draw * LANES + lane] = sums[k, lane]
+    return table
+
+
+@kernel
+def scatter(
+    starts: np.ndarray, strata: np.ndarray, slots: np.ndarray, bounds: np.ndarray, state: np.ndarray
+) -> np.ndarray:
+    """Distinct rows for each sparse column's entries, each drawn from the `slots` of its stratum.
+
+    A row that fills several slots is that much likelier.
+    """
+    rows = np.empty(len(strata), np.int32)
+    for entry in range(len(rows)):
+        first = bounds[strata[entry]]
+        rows[entry] = slots[first + np.int64(_below(state, bounds[strata[entry] + 1] - first))]
+    taken = np.zeros(len(slots), np.bool_)
+    for column in range(len(starts) - 1):
+        for entry in range(starts[column], starts[column + 1]):
+            while taken[rows[entry]]:
+                first = bounds[strata[entry]]
+                size = bounds[strata[entry] + 1] - first
+                rows[entry] = slots[first + np.int64(_below(state, size))]
+            taken[rows[entry]] = True
+        for entry in range(starts[column], starts[column + 1]):
+            taken[rows[entry]] = False
+    return rows

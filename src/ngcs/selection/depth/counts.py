@@ -1,0 +1,168 @@
+"""Find the counts in a table: as they are, or under a normalisation of the rows and a logarithm."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+from scipy import sparse
+
+from ngcs._compute.arrays import Matrix
+from ngcs._compute.compiler import kernel
+from ngcs._compute.threads import spans
+
+_PROBE_CELLS, _PROBE_ROWS = 50_000, 32
+_LOG_BASES = (np.e, 2.0, 10.0, None)
+_LARGEST_COUNT = 1e12
+
+
+class Counts(NamedTuple):
+    """A table's counts. Its other columns are zero here."""
+
+    values: sparse.csc_array  # single precision, with NaN in the gaps
+    columns: np.ndarray  # which columns are counts
+    normalised: bool  # whether they had to be recovered
+    logged: bool
+
+
+def find_counts(X: Matrix, candidates: np.ndarray) -> Counts | None:
+    """The counts among the `candidates` columns, or None for measurements and bounded scales."""
+    cells, density = _probe(X)
+    if not len(cells) or np.mean((cells < 0) | (cells > _LARGEST_COUNT)) > 0.1:
+        return None
+    if np.mean(cells == np.rint(cells)) > 0.5:
+        if _has_ceiling(cells, density):
+            return None
+        values, normalised, base = _as_csc(X), False, None
+        wrong = (values.data != np.rint(values.data)) | (values.data < 0)
+        allowed = 0.0
+    else:
+        step = max(1, X.shape[0] // _PROBE_ROWS)
+        rows = X[::step] if sparse.issparse(X) else X[::step][:_PROBE_ROWS]
+        if not _has_repeats(rows):
+            return None
+        rows = _as_csc(rows)
+        shares = [np.mean(_is_whole(_unnormalised(rows, base))) for base in _LOG_BASES]
+        if max(shares) < 0.2:
+            return None
+        values, normalised, base = _as_csc(X), True, _LOG_BASES[np.argmax(shares)]
+        recovered = _unnormalised(values, base)
+        # More lenient than for the units, so that columns normalised apart from the rest pass.
+        with np.errstate(invalid="ignore"):
+            wrong, allowed = ~(np.abs(recovered - np.rint(recovered)) < 0.06 * recovered), 0.25
+        recovered = np.maximum(np.rint(recovered), 1)
+        values = sparse.csc_array((recovered, values.indices, values.indptr), values.shape)
+    wrong = np.flatnonzero(wrong | (values.data > _LARGEST_COUNT))
+    n_wrong = np.diff(np.searchsorted(wrong[~np.isnan(values.data[wrong])], values.indptr))
+    columns = candidates & (n_wrong <= allowed * np.diff(values.indptr))
+    if not columns.all():
+        kept = np.where(columns.repeat(np.diff(values.indptr)), values.data, 0)
+        values = sparse.csc_array((kept, values.indices, values.indptr), values.shape)
+    if not columns.any() or (normalised and _has_ceiling(*_probe(values))):
+        return None
+    return Counts(values, columns, normalised, base is not None)
+
+
+def _probe(X: Matrix) -> tuple[np.ndarray, float]:
+    """A sample of the non-zero cells, and their share of all."""
+    if isinstance(X, np.ndarray):
+        cells, stored = X[:: max(1, X.size // _PROBE_CELLS)].ravel(), 1.0
+    else:
+        cells, stored = (
+            X.data[:: max(1, X.nnz // _PROBE_CELLS)],
+            X.nnz / np.prod(X.shape, dtype=float),
+        )
+    found = cells[(cells != 0) & np.isfinite(cells)].astype(np.float64)
+    return found, stored * len(found) / max(len(cells), 1)
+
+
+def _has_ceiling(cells: np.ndarray, density: float) -> bool:
+    """Whether the values stop short, as those of binary columns and survey scales do.
+
+    In any mixture of Poisson laws, (k + 1) h[k + 1] / h[k] grows with k, where h is the histogram.
+    """
+    if not len(cells) or cells.max() <= 1:
+        return True
+    histogram = np.bincount(cells[(cells > 0) & (cells <= 1000)].astype(int), minlength=1002)
+    histogram[0] = len(cells) * (1 / density - 1)
+    below, here, above, k = histogram[:-2], histogram[1:-1], histogram[2:], np.arange(1, 1001)
+    least = here * np.minimum(here / np.maximum(below, 1) * k / (k + 1), 1)
+    return bool(np.any((least > 30) & (here > 0.004 * len(cells)) & (above < least / 4)))
+
+
+def _has_repeats(rows: Matrix) -> bool:
+    """Equal counts in a row stay equal when it is normalised."""
+    rows = np.sort(rows if isinstance(rows, np.ndarray) else rows.toarray(), axis=1)
+    positive = rows[:, 1:] > 0
+    return bool(np.sum(positive & (rows[:, 1:] == rows[:, :-1])) > 0.05 * positive.sum())
+
+
+def _as_csc(X: Matrix) -> sparse.csc_array:
+    with np.errstate(over="ignore"):
+        if isinstance(X, np.ndarray):
+            parts = spans(X.shape[1], max(1, 2**22 // len(X)))
+            columns = [_compressed(np.array(X[:, part].T, np.float32, order="C")) for part in parts]
+            return sparse.csc_array(sparse.hstack(columns, format="csc"))
+        X = X.tocsc()
+        values = sparse.csc_array(
+            (X.data.astype(np.float32, copy=False), X.indices, X.indptr), X.shape
+        )
+    if not values.data.all():
+        values = values.copy()
+        values.eliminate_zeros()
+    return values
+
+
+def _compressed(columns: np.ndarray) -> sparse.csc_array:
+    """The transpose as CSC. SciPy's own route, through coordinates, takes four times as long."""
+    places, n_rows = np.flatnonzero(columns != 0).astype(np.int32), columns.shape[1]
+    starts = np.searchsorted(places, n_rows * np.arange(len(columns) + 1)).astype(np.int32)
+    return sparse.csc_array((columns.ravel()[places], places % n_rows, starts), columns.shape[::-1])
+
+
+def _unnormalised(table: sparse.csc_array, base: float | None) -> np.ndarray:
+    """The entries, with log(1 + x) undone, in units of what a count of 1 became in their row."""
+    with np.errstate(all="ignore"):
+        data = table.data if base is None else np.expm1(table.data * np.float32(np.log(base)))
+        rows = sparse.csc_array((data, table.indices, table.indptr), table.shape).tocsr()
+        return data / _units(rows.indptr.astype(np.int64), rows.data)[table.indices]
+
+
+def _is_near_whole(count: np.ndarray) -> np.ndarray:
+    """Allows for a file that keeps three decimals of the logarithm."""
+    return (np.abs(count - np.rint(count)) < 0.02 + 0.002 * count) & (count > 0.5) & (count < 1e9)
+
+
+_is_whole: Callable[[np.ndarray], np.ndarray] = np.errstate(invalid="ignore")(_is_near_whole)
+register_jitable(_is_near_whole)
+
+
+@kernel(error_model="numpy")
+def _units(starts: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    """The number of which most of a row's entries are multiples.
+
+    It is usually the smallest. Beside columns of another kind it is the commonest, and in a deep
+    row a fraction of one of these.
+    """
+    units = np.ones(len(starts) - 1, np.float32)
+    for row in range(len(units)):
+        values = entries[starts[row] : starts[row + 1]]
+        anchor, best = np.float32(np.inf), 0.0
+        for value in values:
+            anchor = value if 0 < value < anchor else anchor
+        for trial in range(12):
+            if trial == 1:
+                smallest, values, run, longest = anchor, np.sort(values), 0, 0
+                for k in range(1, len(values)):
+                    run = run + 1 if values[k] == values[k - 1] > 0 else 0
+                    if run > longest:
+                        anchor, longest = values[k], run
+            unit = np.float32((anchor if trial % 2 or not trial else smallest) / (1 + trial // 2))
+            n_whole = 0
+            for value in values:
+                n_whole += _is_near_whole(value / unit) & (value < 100 * unit)
+            if n_whole > 1.15 * best:
+                units[row], best = unit, n_whole
+            if best >= 0.87 * len(values):
+                break
+    return units

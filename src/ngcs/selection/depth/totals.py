@@ -1,0 +1,193 @@
+"""Decide whether counts have depth, measure it, and tell which columns it scales."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ngcs._compute.arrays import Matrix, Nuisance, as_covariates
+from ngcs.selection.depth.counts import Counts, find_counts
+
+_FEWEST_COLUMNS = 8
+# Depth scales nearly every column. A factor that few columns share is a signal.
+_LEAST_SHARE = 0.3
+_LEAST_VARIATION = 0.02
+
+
+class Depth(NamedTuple):
+    """Row totals that were allowed for."""
+
+    totals: np.ndarray
+    logged: bool  # the table holds log(1 + normalised count), not counts
+    description: str
+
+
+@dataclass(frozen=True)
+class CountTable:
+    """A table's depth, with its counts if it has any."""
+
+    depth: Depth
+    counts: Counts | None
+
+    @property
+    def exposure(self) -> np.ndarray:
+        """The totals, with those of empty rows lifted off zero."""
+        return _lifted(self.depth.totals)
+
+    def scaled_columns(self, strata: np.ndarray) -> np.ndarray:
+        """Which columns are likelier, within strata, with means in proportion to the totals."""
+        assert self.counts is not None
+        return _Sums(self.counts.values).follow(self.exposure, strata)
+
+    def with_nuisance(self, nuisance: Nuisance) -> Nuisance:
+        """Totals of anything but counts are a nuisance. Empty rows are like no others."""
+        numbers, categories = nuisance
+        totals = self.depth.totals
+        if self.counts is None and np.ptp(totals) > 0:
+            numbers = np.column_stack([numbers, totals])
+        elif np.mean(totals == 0) > 0.005:
+            categories = np.column_stack([categories, totals == 0])
+        return Nuisance(numbers, categories)
+
+
+def find_depth(X: Any, categorical: np.ndarray | None = None) -> Depth | None:
+    """The depth of each row, or None if X is not counts with depth, raw or normalised.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> find_depth(rng.poisson(rng.lognormal(size=(200, 1)), (200, 50))).logged
+    False
+    >>> find_depth(rng.integers(1, 6, (200, 50))) is None
+    True
+    """
+    X = as_covariates(X)
+    categorical = np.zeros(X.shape[1], bool) if categorical is None else categorical
+    table = count_table("auto", X, categorical)
+    return None if table is None else table.depth
+
+
+def count_table(totals: Any, X: Matrix, categorical: np.ndarray) -> CountTable | None:
+    """Act on the `totals` argument of `select_covariates`."""
+    if totals is None:
+        return None
+    if not (isinstance(totals, str) and totals == "auto"):
+        totals, counts = _checked(totals, X.shape[0]), find_counts(X, ~categorical)
+        how = "as a nuisance covariate" if counts is None else "as the depth of the counts"
+        logged = counts is not None and counts.logged
+        return CountTable(
+            Depth(totals, logged, f"the given totals were allowed for, {how}"), counts
+        )
+    if X.shape[1] < _FEWEST_COLUMNS or (counts := find_counts(X, ~categorical)) is None:
+        return None
+    if (totals := _estimated_totals(_Sums(counts.values))) is None:
+        return None
+    form = "log-normalised " if counts.logged else "normalised " if counts.normalised else ""
+    low, high = np.percentile(totals, [5, 95])
+    description = f"{form}counts with depth: row totals (most from {low:,.0f} to {high:,.0f}) were allowed for"
+    return CountTable(Depth(totals, counts.logged, description), counts)
+
+
+def _checked(totals: Any, n_rows: int) -> np.ndarray:
+    totals = np.asarray(totals)
+    if totals.dtype.kind not in "iuf" or totals.shape not in ((n_rows,), (n_rows, 1)):
+        raise ValueError(f'totals must be "auto", None, or {n_rows} numbers, one for each row.')
+    if not (np.isfinite(totals).all() and totals.min() >= 0 and totals.any()):
+        raise ValueError("totals must be finite and not negative, and some must be positive.")
+    return totals.astype(np.float64).ravel()
+
+
+def _lifted(totals: np.ndarray) -> np.ndarray:
+    return np.maximum(totals, totals[totals > 0].min() / 10) / totals.mean()
+
+
+class _Sums:
+    """Sums over a table of counts that allow for its gaps."""
+
+    def __init__(self, table: sparse.csc_array) -> None:
+        self.values, self.gaps = table, sparse.csc_array(table.shape, dtype=np.float32)
+        if (missing := np.isnan(table.data)).any():
+            self.values = self.like(np.where(missing, 0, table.data))
+            self.gaps = self.like(missing.astype(np.float32))
+        self.by_column = self.down(np.ones(table.shape[0]))
+
+    def like(self, data: np.ndarray) -> sparse.csc_array:
+        return sparse.csc_array((data, self.values.indices, self.values.indptr), self.values.shape)
+
+    def down(self, by_row: np.ndarray) -> np.ndarray:
+        """Each column's counts, weighted by row."""
+        return (by_row.astype(np.float32) @ self.values).astype(np.float64)
+
+    def present(self, by_row: np.ndarray) -> np.ndarray:
+        """The sum of `by_row` over the rows that each column has."""
+        return np.maximum(by_row.sum() - by_row @ self.gaps, 1e-9)
+
+    def across(self, weights: np.ndarray, means: np.ndarray) -> np.ndarray:
+        """Each row's weighted total, scaled up for the columns, of these means, that it lacks."""
+        seen = 1 - self.gaps @ (weights * means) / (weights @ means)
+        return self.values @ weights.astype(np.float32) / np.maximum(seen, 1e-3)
+
+    def follow(self, exposure: np.ndarray, strata: np.ndarray) -> np.ndarray:
+        """Where the Poisson likelihood prefers means in proportion to `exposure` to flat ones."""
+        relative = exposure / (np.bincount(strata, exposure) / np.bincount(strata))[strata]
+        level = self.present(relative) / self.present(np.ones(len(relative)))
+        return self.down(np.log(relative)) > self.by_column * np.log(level)
+
+
+def _estimated_totals(sums: _Sums) -> np.ndarray | None:
+    """Totals over the columns that depth scales, or None if no such factor runs through them."""
+    n_rows, n_columns = sums.values.shape[0], np.count_nonzero(sums.by_column)
+    if n_columns < _FEWEST_COLUMNS:
+        return None
+    sizes = sums.present(np.ones(n_rows))
+    means, squares = sums.by_column / sizes, sums.like(np.square(sums.values.data))
+    variances = np.maximum(np.ones(n_rows, np.float32) @ squares / sizes - means**2, 1e-3 * means)
+    # No column may carry so much of the totals that its own pattern passes for depth.
+    cap = means.sum() * max(0.01, 2 / n_columns)
+    weights = (means > 0) * cap / np.maximum(means, cap)
+    if not _has_common_factor(sums, weights, means, variances):
+        return None
+    totals = sums.across(weights, means)
+    # Columns that ignore depth would flatten the totals, so that all others seemed patterned.
+    for _ in range(2):
+        exposure = _lifted(totals)
+        rates = sums.by_column / sums.present(exposure)
+        if not (follows := sums.follow(exposure, np.zeros(n_rows, int))).any():
+            return None
+        totals = sums.across(weights * follows, rates)
+
+    # Counts scatter more in deep rows. Scores that share a factor, such as exam marks, do not.
+    exposure, scale = _lifted(totals), (follows / (variances + 1e-30)).astype(np.float32)
+    rates = sums.by_column / sums.present(exposure)
+    scatter = squares @ scale - 2 * exposure * (sums.values @ (scale * rates).astype(np.float32))
+    scatter += exposure**2 * (scale @ rates**2 - sums.gaps @ (scale * rates**2))
+    cells = scale @ variances - sums.gaps @ (scale * variances)
+    halves = exposure > 1, exposure <= 1
+    deep, shallow = (
+        scatter[half].sum() / np.sum(cells[half] * np.sqrt(exposure[half]) + 1e-9)
+        for half in halves
+    )
+    return totals if deep > shallow else None
+
+
+def _has_common_factor(
+    sums: _Sums, weights: np.ndarray, means: np.ndarray, variances: np.ndarray
+) -> bool:
+    """Whether two halves of the columns agree on the totals, and enough columns rise with them."""
+    n_rows = sums.values.shape[0]
+    is_odd = np.argsort(np.lexsort((variances, means))) % 2 == 1
+    halves = np.array([sums.across(weights * half, means) for half in (is_odd, ~is_odd)])
+    halves = halves / halves.mean(axis=1, keepdims=True) - 1
+    shared, spreads = halves[0] @ halves[1] / n_rows, halves.var(axis=1)
+    if shared < max(_LEAST_VARIATION**2, 3 * np.sqrt(spreads.prod() / n_rows)):
+        return False
+    # Each column's slope on the other half's totals is 1 under depth, and 0 without.
+    products = [sums.down(half) + means * (half @ sums.gaps) for half in halves]
+    used = means > 0
+    slopes = np.where(is_odd, *products[::-1])[used] / (sums.by_column[used] * shared)
+    noise = (variances * np.where(is_odd, *spreads[::-1]))[used]
+    noise /= n_rows * (means[used] * shared) ** 2
+    trust = 1 / (1 + noise)
+    # If the slopes are 0 or one other value, this ratio is the share that have the other.
+    return bool((trust @ slopes) ** 2 > _LEAST_SHARE * trust.sum() * (trust @ (slopes**2 - noise)))
