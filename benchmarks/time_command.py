@@ -18,7 +18,7 @@ from scipy import io, sparse
 from studies import PLANTED, communities, dense_columns
 
 from ngcs.cli.arguments import build_parser
-from ngcs.cli.load import load_studies
+from ngcs.cli.commands import load
 
 
 def _write_study(n, p, rng):
@@ -76,9 +76,9 @@ def readers(rng):
                 files = {"network": "edges.npz", "covariates": "table.npy", role: name}
                 options = build_parser().parse_args(_arguments(**files))
                 # One call only, since the h5ad reader remembers its last file.
-                seconds, studies = timed(load_studies, options, patience=0 if "h5" in name else 0.5)
+                seconds, studies = timed(load, options, patience=0 if "h5" in name else 0.5)
                 values = sparse.csr_array(studies.linked.values).toarray()
-                agree(np.allclose(values, X) and (studies.network != network).nnz == 0, name)
+                agree(np.allclose(values, X) and (studies.adjacency() != network).nnz == 0, name)
                 times.setdefault(name, {})[f"{n:,} x {p}, {network.nnz // 2:,} edges"] = seconds
     table({"File": name, **row} for name, row in times.items())
 

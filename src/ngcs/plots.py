@@ -19,8 +19,8 @@ from matplotlib.ticker import MaxNLocator
 from scipy import special
 
 from ngcs._compute.arrays import dense_columns
+from ngcs.inputs.covariates import as_table
 from ngcs.inputs.frame import find_columns
-from ngcs.inputs.objects import as_table
 from ngcs.selection import Selection
 
 __all__ = ["plot_covariate", "plot_pvalues", "plot_qq", "plot_spectrum", "plot_threshold"]

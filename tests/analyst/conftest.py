@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ngcs.cli import main
 from ngcs.cli.arguments import build_parser
-from ngcs.cli.load import load_studies
+from ngcs.cli.commands import load as load_study
 from ngcs.networks.generators import sbm
 
 
@@ -78,7 +78,8 @@ def load():
     """The arrays that the command would analyse."""
 
     def run(options=""):
-        return load_studies(build_parser().parse_args(f"select {_with_inputs(options)}".split()))
+        study = load_study(build_parser().parse_args(f"select {_with_inputs(options)}".split()))
+        return SimpleNamespace(**vars(study), linked=study.linked, network=study.adjacency())
 
     return run
 

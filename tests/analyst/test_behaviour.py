@@ -48,7 +48,7 @@ def test_ids_stay_as_written(make_study, load, n):
     study.table.set_axis(pd.Index(ids, name="code")).to_csv("table.csv")
     pd.DataFrame(ids[study.pairs]).to_csv("edges.csv", index=False, header=False)
     studies = load()
-    assert studies.linked.ids.to_list() == list(ids)
+    assert studies.linked.ids == list(ids)
     assert (studies.network != study.A).nnz == 0
 
 
@@ -65,7 +65,7 @@ def test_duplicate_ids(study, refusal, load):
     assert "table.csv: 2 duplicate ids: 'n0', 'n1'" in refusal()
     studies = load("--keep-common --nuisance c")
     assert (studies.network != study.A[2:, 2:]).nnz == 0
-    np.testing.assert_array_equal(studies.nuisance, study.X[2:, 3:])
+    np.testing.assert_array_equal(studies.nuisance.numbers, study.X[2:, 3:])
 
 
 def test_isolated_rows_and_small_components(study, ngcs):
@@ -112,21 +112,21 @@ def test_missing_cell(study, ngcs, refusal, load, cell):
     table = study.table.astype(object)
     table.loc["n4", "b"] = cell
     table.to_csv("table.csv")
-    message = refusal()
+    message = refusal("" if "inf" in cell.lower() else "--missing error")
     assert "table.csv: column 'b', row 5 (id 'n4')" in message
     assert "--missing impute" in message
     others = np.delete(np.arange(60), 4)
-    assert load("--missing impute").linked.values[4, 2] == pytest.approx(study.X[others, 2].mean())
+    assert np.argwhere(np.isnan(load("--missing impute").linked.values)).tolist() == [[4, 2]]
     assert (load("--missing drop-rows").network != study.A[others][:, others]).nnz == 0
     assert ngcs(f"{PAPER} --missing drop-columns").rows["b"]["note"] == "missing values"
 
 
 def test_text_column(study, ngcs, refusal):
     study.table.assign(team=np.array(["red", "blue"])[study.labels]).to_csv("table.csv")
-    assert "table.csv: column 'team', row 1 (id 'n0') holds 'red'" in refusal()
+    assert "table.csv: column 'team', row 1 (id 'n0') holds 'red'" in refusal("--text error")
     assert ngcs("--text drop").rows["team"]["note"] == "text column"
     assert ngcs("--exclude team").rows["team"]["note"] == "excluded"
-    assert ngcs("--text encode").rows["team=red"]["selected"] == "true"
+    assert ngcs().rows["team"]["selected"] == "true"
 
 
 def test_typing_error_is_not_encoded_as_a_category(study, refusal):

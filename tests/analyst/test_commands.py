@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 import pytest
 
 from ngcs import NGClu, NGReg
-from ngcs.cli import main, progress
+from ngcs.cli import main
 from ngcs.cli.arguments import build_parser
 from ngcs.selection.select import METHODS
 from ngcs.selection.thresholds import THRESHOLDS
@@ -121,17 +120,6 @@ def test_report_is_self_contained_and_exposes_a_miscalibrated_test(study, ngcs):
         assert f"The shuffle check {verdict}" in page
         assert set(re.findall(r'(?:src|href)="(\w*)', page)) == {"data"}
         assert page.count("<img") >= 5
-
-
-def test_progress_shows_only_on_a_terminal(capsys, monkeypatch):
-    monkeypatch.setattr(progress, "INTERVAL", 0.001)
-    with progress.step("Working"):
-        time.sleep(0.02)
-    assert capsys.readouterr().err == ""
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    with progress.step("Working"):
-        shown = any(time.sleep(0.01) or "Working" in capsys.readouterr().err for _ in range(500))
-    assert shown
 
 
 def test_choices_are_the_librarys():

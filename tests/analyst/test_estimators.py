@@ -147,11 +147,11 @@ def test_nuisance_containers_give_one_answer(study):
         (lambda s: (s.X, as_networkx(s)), "X has no ids"),
         (lambda s: (s.table[1:], as_networkx(s)), "1 node id of 60 missing from X: 'n0'"),
         (lambda s: (s.table.rename({"n1": "n0"}), as_networkx(s)), "1 duplicate id"),
-        (lambda s: (np.ma.masked_less(s.X, -2), s.A), "is missing"),
+        (lambda s: (np.where(s.X < -2, np.inf, s.X), s.A), "is infinite"),
         (lambda s: (s.X.T, s.A), "transposed"),
         (lambda s: (s.X[:40], s.A[:40]), "AlignedNetwork"),
-        (lambda s: (s.table.assign(team="red"), s.A), "column 'team', row 1"),
-        (lambda s: (s.table.replace(s.X[2, 1], np.nan), s.A), r"column 'a', row 3 \(id 'n2'\)"),
+        (lambda s: (s.table.assign(team=["red"] + 59 * ["1.5"]), s.A), "column 'team', row 1"),
+        (lambda s: (s.table.replace(s.X[2, 1], np.inf), s.A), r"column 'a', row 3 \(id 'n2'\)"),
     ],
 )
 def test_bad_input_names_its_cause(study, change, message):

@@ -99,7 +99,7 @@ def test_numbered_header_beside_ids(study, load, refusal):
 
 def test_unnamed_series_as_nuisance(study, load):
     pd.Series(study.X[:, 1]).to_csv("depth.csv", index=False)
-    np.testing.assert_array_equal(load("--nuisance depth.csv").nuisance, study.X[:, 1:2])
+    np.testing.assert_array_equal(load("--nuisance depth.csv").nuisance.numbers, study.X[:, 1:2])
 
 
 @pytest.mark.parametrize("name", ["Id", "user_id", "index", "X", "...1", "Unnamed: 0.1"])
@@ -127,18 +127,21 @@ def test_numbered_edges(study, load, header):
 def test_adjacency_table_with_made_up_labels(study, load, refusal, prefix, index):
     labels = pd.RangeIndex(60) + len(prefix)
     pd.DataFrame(study.A.toarray(), labels, labels).add_prefix(prefix).to_csv("a.csv", index=index)
-    assert "--id-column none and --exclude" in refusal("--network a.csv")
+    assert "--by-position" in refusal("--network a.csv")
+    assert_same(load("--network a.csv --by-position").network, study.A)
     assert_same(load("--network a.csv --id-column none --exclude id").network, study.A)
 
 
 def test_row_numbers_of_a_nuisance_file_are_not_ids(study, load, refusal):
     pd.DataFrame({"depth": study.X[:, 1]}).to_csv("depth.csv")
-    np.testing.assert_array_equal(load("--nuisance depth.csv").nuisance, study.X[:, 1:2])
+    np.testing.assert_array_equal(load("--nuisance depth.csv").nuisance.numbers, study.X[:, 1:2])
     np.savetxt("edges.csv", study.pairs, fmt="%d")
     study.table.set_axis(pd.Index(ORDER, name="id")).to_csv("table.csv")
     assert "depth.csv: its first column" in refusal("--nuisance depth.csv")
     study.table.set_axis(ORDER).to_csv("table.csv")
-    np.testing.assert_array_equal(load("--nuisance depth.csv").nuisance, study.X[ORDER, 1:2])
+    np.testing.assert_array_equal(
+        load("--nuisance depth.csv").nuisance.numbers, study.X[ORDER, 1:2]
+    )
 
 
 def test_range_index_in_parquet(study, load):
@@ -201,8 +204,11 @@ def test_igraph_read_from_graphml(study):
 
 def test_column_of_node_numbers_under_another_name(study):
     X, graph = shuffled(study, "pupil"), nx.Graph(study.pairs.tolist())
+    selector = clone(PAPER).fit(X, network=graph)
+    np.testing.assert_allclose(selector.scores_, clone(PAPER).fit(study.X, network=study.A).scores_)
+    assert selector.results_.row(-1, named=True)["note"] == "ids"
     with pytest.raises(ValueError, match="column 'pupil' holds the same numbers"):
-        NGCS().fit(X, network=graph)
+        NGCS().fit(X.iloc[:, ::-1], network=graph)
     assert NGCS().fit(X.rename_axis("id"), network=graph).n_features_in_ == 5
 
 
@@ -275,8 +281,8 @@ def test_category_named_na_and_repeated_index(study):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda s: {"network": s.edges}, "from_pandas_edgelist"),
-        (lambda s: {"network": s.A, "nuisance": ["a", "b"]}, r"X\.pop"),
+        (lambda s: {"network": s.edges.values.tolist()}, "must be square"),
+        (lambda s: {"network": s.A, "nuisance": ["a", "age"]}, "no column 'age'"),
         (lambda s: {"network": s.A, "nuisance": s.table["a"].to_dict()}, "not dict"),
     ],
 )

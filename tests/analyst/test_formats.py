@@ -296,9 +296,9 @@ def test_h5ad_gives_graph_nuisance_and_coordinates(study, load, refusal):
     adata.obs["batch"] = pd.Categorical(study.labels)
     adata.obsm["spatial"] = study.X[:, :2]
     adata.write_h5ad("a.h5ad")
-    studies = load("--network a.h5ad --covariates a.h5ad --nuisance batch")
+    studies = load("--network a.h5ad#connectivities --covariates a.h5ad --nuisance batch")
     assert_loaded(studies, study)
-    np.testing.assert_array_equal(studies.nuisance, np.eye(2)[study.labels])
+    np.testing.assert_array_equal(studies.nuisance.categories.T, [study.labels])
     expected = nearest_neighbor_network(study.X[:, :2])
     assert (load("--coordinates a.h5ad").network != expected).nnz == 0
     assert "obsp holds 'connectivities', 'distances'" in refusal("--network a.h5ad#absent")
@@ -312,7 +312,7 @@ def test_coordinates_and_nuisance_from_one_file(study, load, option):
     distances = np.linalg.norm(study.X[:, None, :2] - study.X[None, :, :2], axis=2)
     near = np.isin(distances.argsort().argsort(), [1, 2, 3])
     np.testing.assert_array_equal(studies.network.toarray(), near | near.T)
-    np.testing.assert_array_equal(studies.nuisance, np.c_[study.X[:, 2], np.eye(2)[study.labels]])
+    np.testing.assert_array_equal(np.hstack(studies.nuisance), np.c_[study.X[:, 2], study.labels])
 
 
 def test_neighbours_on_a_grid_do_not_depend_on_row_order():
@@ -356,7 +356,7 @@ def test_table_too_large_for_memory(make_study, refusal, monkeypatch, name):
     study = make_study(450)
     NAMED_TABLES.get(name, pd.DataFrame.to_csv)(study.table, name)
     monkeypatch.setattr(limits.psutil, "virtual_memory", lambda: SimpleNamespace(available=1000))
-    assert re.search(f"{name}.* needs about .* GB", refusal(f"--covariates {name}"))
+    assert re.search(f"{name}.* needs about .* [MG]B", refusal(f"--covariates {name}"))
 
 
 def test_sinanet_as_published(load, data_dir, real_data):
@@ -373,4 +373,6 @@ def test_olfactory_bulb_as_published(load, data_dir, real_data):
     studies = load(f"--coordinates {spots} --covariates {counts} --nuisance {spots}:total_counts")
     assert studies.linked.values.shape == (262, 15_928)
     # The files list the spots in different orders, so this holds only if they are joined by id.
-    assert np.corrcoef(studies.nuisance[:, 0], studies.linked.values.sum(axis=1))[0, 1] > 0.999
+    assert (
+        np.corrcoef(studies.nuisance.numbers[:, 0], studies.linked.values.sum(axis=1))[0, 1] > 0.999
+    )

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from ngcs import NGCS
-from ngcs.inputs.objects import as_nuisance, as_table
+from ngcs.io.reader import read_study
 
 ORDER, OTHER_ORDER = (np.random.default_rng(seed).permutation(60) for seed in (1, 2))
 SITES = np.repeat(["north", "south", "west"], 20)
@@ -62,11 +62,13 @@ def test_ids_of_the_nuisance(study, numbered, load, own, name, has_counter):
     nuisance = pd.DataFrame({name: OTHER_ORDER, "depth": study.X[OTHER_ORDER, 1]})
     nuisance = nuisance.reset_index(drop=not has_counter)
     expected = study.X[ORDER, 1:2]
-    np.testing.assert_array_equal(as_nuisance(nuisance, X, as_table(X)), expected)
+    np.testing.assert_array_equal(
+        read_study(X, study.A, nuisance=nuisance).nuisance.numbers, expected
+    )
     X.to_csv("table.csv")
     nuisance.to_csv("depth.csv", index=False)
     for source in ("depth.csv", "depth.csv:depth"):
-        np.testing.assert_array_equal(load(f"--nuisance {source}").nuisance, expected)
+        np.testing.assert_array_equal(load(f"--nuisance {source}").nuisance.numbers, expected)
 
 
 @pytest.mark.parametrize("name", ["pupil", "index"])
@@ -74,7 +76,7 @@ def test_nuisance_that_may_hold_the_ids(study, numbered, name):
     X = numbered("id")
     nuisance = pd.DataFrame({name: range(60), "depth": study.X[:, 1]})
     with pytest.raises(ValueError, match=r"nuisance: .* 'id'"):
-        as_nuisance(nuisance, X, as_table(X))
+        read_study(X, study.A, nuisance=nuisance)
 
 
 @pytest.mark.parametrize("source", ["sites.csv", "sites.csv:site", "only.csv", "bare.csv"])
@@ -83,13 +85,15 @@ def test_header_above_nothing_but_text(study, load, source):
     sites.iloc[ORDER].to_csv("sites.csv")
     sites.to_csv("only.csv", index=False)
     sites.to_csv("bare.csv", header=False)
-    np.testing.assert_array_equal(load(f"--nuisance {source}").nuisance, pd.get_dummies(SITES))
+    np.testing.assert_array_equal(
+        load(f"--nuisance {source}").nuisance.categories.T, [np.arange(60) // 20]
+    )
 
 
 def test_covariates_of_nothing_but_text(study, load):
     pd.Series(SITES, study.table.index.rename("pupil"), name="site").to_csv("table.csv")
     linked = load("--text encode").linked
-    assert (linked.n_rows, linked.labels) == (60, ["site=north", "site=south", "site=west"])
+    assert (linked.n_rows, linked.levels) == (60, {0: ["north", "south", "west"]})
 
 
 def test_categories_of_new_rows(study, ngcs, refusal):

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from ngcs.cli.arguments import build_parser
 
@@ -18,9 +18,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with _termination_as_interrupt():
             # Imported only now, so that --help answers at once.
+            from ngcs._compute.progress import show_progress
             from ngcs.cli.commands import run
 
-            print(run(arguments))
+            with show_progress() if sys.stderr.isatty() else nullcontext():
+                summary = run(arguments)
+            print(summary)
     except (ValueError, OSError, MemoryError) as error:
         message = getattr(error, "command_message", str(error) or "out of memory")
         print(f"ngcs: error: {message}", file=sys.stderr)

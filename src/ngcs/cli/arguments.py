@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ngcs import __version__
+from ngcs.io.options import add_reading_options
 
 _EXAMPLE = """\
 example:
@@ -19,7 +20,7 @@ files:
               mtx, npz, npy, GraphML, h5ad
   tables      CSV, TSV, spaces (also .gz), xlsx, Parquet, npy, npz, mtx, h5ad
   FILE:A,B    only these columns, as in edges.csv:from,to,count
-  FILE#PART   a workbook's sheet, or a graph stored in an h5ad
+  FILE#PART   a workbook's sheet, or a graph, layer or obsm entry of an h5ad
 
 Edges count as undirected, a repeated edge keeps its largest weight, self-loops
 are dropped and negative weights are refused."""
@@ -90,13 +91,6 @@ def _add_analysis(commands: Any, name: str, summary: str) -> Callable[..., Any]:
     add("--coordinates", metavar="FILE", help="or points, to link to their nearest neighbours")
     add = main.add_argument
     add("--covariates", metavar="FILE", required=True, help="Study 1's table, a row per node")
-    add(
-        "--nuisance",
-        metavar="COLUMNS",
-        action="append",
-        default=[],
-        help="adjust for these: A,B of the table, FILE:A,B or all of FILE",
-    )
     add("--out", metavar="FILE", type=Path, help="write the result as CSV (or .tsv)")
     add("--report", metavar="FILE", type=Path, help="write an HTML page of plots and checks")
 
@@ -116,43 +110,7 @@ def _add_analysis(commands: Any, name: str, summary: str) -> Callable[..., Any]:
     )
     add("--laplacian", action="store_true", help="paper only: use the normalised Laplacian")
     add("--directed", action="store_true", help="paper only: use left singular vectors")
-    add(
-        "--neighbors",
-        metavar="K",
-        type=_at_least(1),
-        default=6,
-        help="neighbours per point (default: 6)",
-    )
     add("--seed", metavar="N", type=_at_least(0), default=0, help="random seed (default: 0)")
 
-    add = parser.add_argument_group("reading the table").add_argument
-    add("--id-column", metavar="NAME", help="the column of node ids, or 'none' (default: found)")
-    add("--id-base", type=int, choices=[0, 1], help="the first row's number, without ids")
-    add(
-        "--header",
-        action=argparse.BooleanOptionalAction,
-        help="the first row holds names (default: found)",
-    )
-    add("--transpose", action="store_true", help="the nodes are in columns")
-    add("--keep-common", action="store_true", help="drop nodes that match no row, or several")
-    add("--exclude", metavar="A,B", action="append", default=[], help="columns to leave out")
-    add(
-        "--categorical",
-        metavar="A,B",
-        action="append",
-        default=[],
-        help="numbers that stand for categories",
-    )
-    add(
-        "--text",
-        choices=["error", "drop", "encode"],
-        default="error",
-        help="text columns; encode tests each category (default: error)",
-    )
-    add(
-        "--missing",
-        choices=["error", "impute", "drop-columns", "drop-rows"],
-        default="error",
-        help="missing or infinite cells; impute takes the column mean (default: error)",
-    )
+    add_reading_options(parser)
     return main.add_argument

@@ -8,17 +8,20 @@ import polars as pl
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ngcs.cli.study_file import StudyFile
-from ngcs.inputs.errors import counted, examples
-from ngcs.inputs.frame import Frame
-from ngcs.inputs.join import Joined
+from ngcs.inputs.errors import counted
+from ngcs.inputs.study import Study
 from ngcs.selection.results import format_log10
 
 Facts = list[tuple[str, str]]
-ROLES = {"linked": "Table", "unlinked": "Study 2", "new": "New rows"}
 
 
-def describe_network(
+def describe_study(study: Study, network: sparse.csr_array, directed: bool) -> Facts:
+    source, *others = study.facts.items()
+    size = _describe_network(network, study.weights, study.graph.n_repeated, directed)
+    return [source, *size, *others]
+
+
+def _describe_network(
     network: sparse.csr_array, as_read: Any, n_repeated: int, directed: bool
 ) -> Facts:
     as_read = sparse.csr_array(as_read)
@@ -39,27 +42,6 @@ def describe_network(
         + f"; {counted(n_loops, 'self-loop')} dropped"
     )
     return [("Size", size), ("Edges", policy)]
-
-
-def describe_file(role: str, file: StudyFile) -> tuple[str, str]:
-    table, ids = file.table, file.raw.ids
-    shape = f"{counted(table.n_rows, 'row')}, {counted(table.n_columns, 'covariate')}"
-    where = "no ids" if ids is None else "ids"
-    if ids is not None and isinstance(file.raw, Frame):
-        where = f"ids in {ids.name!r}" if ids.name else "ids in the first column"
-    where += "" if file.is_named else ", no header"
-    if file.new_categories:
-        where += f"; ignored categories that Study 1 lacks: {examples(file.new_categories)}"
-    return ROLES[role], f"{table.source}: {shape}; {where}"
-
-
-def describe_join(joined: Joined, n_repeated: int) -> str:
-    parts = [joined.how]
-    if joined.n_unmatched:
-        parts.append(f"{counted(joined.n_unmatched, 'node')} without a row dropped")
-    if n_repeated:
-        parts.append(f"{counted(n_repeated, 'row')} with a duplicate id dropped")
-    return "; ".join(parts)
 
 
 def describe_selection(results: pl.DataFrame, settings: dict[str, Any], k_hat: int) -> Facts:

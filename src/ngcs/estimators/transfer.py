@@ -1,16 +1,16 @@
 """Estimators for subjects who have no network."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin, RegressorMixin, clone
-from sklearn.utils import check_array, column_or_1d
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from ngcs.estimators.base import NetworkEstimator, as_seed, numeric_table
+from ngcs.estimators.base import NetworkEstimator, as_response, as_seed
 from ngcs.estimators.selector import NGCS
-from ngcs.inputs.objects import align_network
-from ngcs.inputs.table import require_finite
+from ngcs.inputs.encoding import Encoder
 from ngcs.transfer.clustering import cluster_subjects
 from ngcs.transfer.regression import fit_response
 
@@ -65,18 +65,16 @@ class NGClu(ClusterMixin, NetworkEstimator):
 
         The arguments are those of :meth:`NGCS.fit`. ``X_unlinked`` is joined by column name.
         """
-        linked = numeric_table(X)
-        self._remember_columns(linked)
-        unlinked = None if X_unlinked is None else self._same_columns(X_unlinked, "X_unlinked")
-        network = align_network(network, X, linked)
-        self.selector_ = _unfitted(self.selector, self.random_state)
-        self.selector_._fit_table(linked, X, network, nuisance)
+        study = self._read_study(X, network, nuisance=nuisance)
+        unlinked = None if X_unlinked is None else self._read_rows(X_unlinked, "X_unlinked")
+        self.selector_ = _unfitted(self.selector, self.random_state)._fit_study(study)
+        encoder, selection = Encoder.fit(study.linked), self.selector_.selection_
         self.labels_ = cluster_subjects(
-            linked.values,
-            network,
-            self.selector_.selection_,
+            encoder.transform(study.linked),
+            study.weights,
+            replace(selection, support=selection.support[encoder.origin]),
             self.n_clusters,
-            X_unlinked=None if unlinked is None else unlinked.values,
+            X_unlinked=None if unlinked is None else encoder.transform(unlinked),
             random_state=as_seed(self.random_state),
         )
         return self
@@ -122,15 +120,19 @@ class NGReg(RegressorMixin, NetworkEstimator):
 
         ``X_linked`` is joined by column name. Without it, the network belongs to the rows of X.
         """
-        table = require_finite(numeric_table(X))
-        response = check_array(column_or_1d(y, warn=True), ensure_2d=False, input_name="y")
+        linked, like = (X, None) if X_linked is None else (X_linked, X)
+        study = self._read_study(linked, network, like, nuisance=nuisance)
+        table = study.linked if like is None else self._read_rows(X)
+        response = check_array(as_response(y), ensure_2d=False, input_name="y")
         check_consistent_length(table.values, response)
-        self._remember_columns(table)
-        linked = table if X_linked is None else self._same_columns(X_linked, "X_linked")
-        self.selector_ = _unfitted(self.selector, self.random_state)
-        self.selector_._fit_table(linked, X if X_linked is None else X_linked, network, nuisance)
+        self.selector_ = _unfitted(self.selector, self.random_state)._fit_study(study)
+        encoder, selection = Encoder.fit(study.linked), self.selector_.selection_
+        self._encoder = encoder
         self.coef_, self.intercept_ = fit_response(
-            table.values, response, linked.values, self.selector_.selection_
+            encoder.transform(table),
+            response,
+            encoder.transform(study.linked),
+            replace(selection, support=selection.support[encoder.origin]),
         )
         return self
 
@@ -138,4 +140,7 @@ class NGReg(RegressorMixin, NetworkEstimator):
         """Predict the response of any rows; they need no network."""
         check_is_fitted(self, "coef_")
         used = np.flatnonzero(self.coef_)
-        return self._same_columns(X, "X").values[:, used] @ self.coef_[used] + self.intercept_
+        return (
+            self._encoder.transform(self._read_rows(X))[:, used] @ self.coef_[used]
+            + self.intercept_
+        )

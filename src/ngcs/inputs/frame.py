@@ -1,70 +1,83 @@
-"""Columns of mixed type, and their conversion to numbers."""
+"""Named columns of any type, from a file or an object, and their conversion to a table."""
 
-import re
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-import polars as pl
+import numpy as np
+from scipy import sparse
 
+from ngcs._compute.arrays import compressed, dense_columns, require_finite
 from ngcs._compute.memory import require_memory
+from ngcs.inputs.column import FORMATTED_NUMBER, MISSING_CATEGORIES, Column, category_key
 from ngcs.inputs.errors import InputError, examples
-from ngcs.inputs.table import Table, as_ids, describe_row
-
-MISSING_WORDS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "?"]
-FORMATTED_NUMBER = r"[-($€£]*\d+([.,\s]\d+)+[-)%]?|[($€£]\d+\)?|\d+[-%]"
-
-
-def parse_numbers(cells: pl.Series, decimal_comma: bool = False) -> tuple[pl.Series, pl.Series]:
-    """Read text cells as numbers, null where that fails, and mark the cells that are words."""
-    if decimal_comma:
-        # Swapped, so that a point between thousands fails instead of passing for a decimal.
-        cells = cells.str.replace_many([",", "."], [".", ","])
-    numbers = cells.cast(pl.Float64, strict=False)
-    if not numbers.has_nulls():
-        return numbers, numbers.is_null()
-    respelled = cells.str.to_lowercase().str.replace_many(["−", "true", "false"], ["-", "1", "0"])
-    numbers = respelled.cast(pl.Float64, strict=False)
-    return numbers, numbers.is_null() & ~respelled.fill_null("").is_in(MISSING_WORDS)
+from ngcs.inputs.table import Table, describe_row
 
 
 @dataclass(frozen=True)
 class Frame:
-    """Named columns as they were read. A list, since a file may repeat a name."""
+    """What every file and container of rows is turned into. A name may be repeated."""
 
-    columns: list[pl.Series]
+    names: list[str]
+    columns: Sequence[Column | int]  # a number is a column of ``matrix``, which is never split up
     source: str
+    matrix: Any = None
     has_header: bool = True
-    decimal_comma: bool = False
-    ids: pl.Series | None = None
-    skipped: list[tuple[str, str]] = field(default_factory=list)  # (name, why it was left out)
+    is_file: bool = False  # of text cells, where nothing marks ids, categories or gaps
+    has_index: bool = False  # the first column is its container's row labels
+    index: Any = None  # pandas' own, even if it is the default
+    ids: list[str] | None = None
+    id_columns: tuple[int, ...] = ()
+    obs: "Frame | None" = None  # an AnnData's further columns
+
+    @classmethod
+    def of_matrix(cls, matrix: Any, source: str, names: list[str] | None = None) -> "Frame":
+        if matrix.ndim != 2:
+            raise InputError(
+                f"{source}: expected a 2D table, got shape {matrix.shape}. "
+                "Reshape your data to one row per subject."
+            )
+        columns = range(matrix.shape[1])
+        labels = names or [f"column_{j + 1}" for j in columns]
+        matrix = compressed(matrix) if sparse.issparse(matrix) else matrix
+        return cls(labels, columns, source, matrix, has_header=bool(names))
 
     @property
-    def names(self) -> list[str]:
-        return [column.name for column in self.columns]
+    def n_rows(self) -> int:
+        return len(self.column(0)) if self.matrix is None else self.matrix.shape[0]
 
-    def take(self, positions: Iterable[int]) -> "Frame":
-        return replace(self, columns=[self.columns[j] for j in positions], skipped=[])
+    @property
+    def id_name(self) -> str:
+        return ",".join(self.names[j] for j in self.id_columns)
 
-    def skip(self, positions: Collection[int], why: str) -> "Frame":
-        skipped = self.skipped + [(self.columns[j].name, why) for j in positions]
-        kept = self.take(sorted(set(range(len(self.columns))) - set(positions)))
-        return replace(kept, skipped=skipped)
+    def column(self, position: int) -> Column:
+        cells = self.columns[position]
+        return cells if isinstance(cells, Column) else Column(self._block(cells))
 
-    def id_values(self, position: int) -> pl.Series:
-        """One column as ids, none of which may be empty."""
-        ids = as_ids(self.columns[position]).fill_null("")
-        if (ids == "").any():
-            row = describe_row(None, (ids == "").arg_true()[0])
+    def _block(self, j: int) -> np.ndarray:
+        is_sparse = sparse.issparse(self.matrix)
+        return dense_columns(self.matrix, [j])[:, 0] if is_sparse else self.matrix[:, j]
+
+    def find(self, wanted: Iterable[str]) -> list[int]:
+        """Positions of the wanted columns. A,B is two names, unless it is itself a column's."""
+        names = [n for text in wanted for n in ([text] if text in self.names else text.split(","))]
+        return find_columns(names, self.names, self.source) if names else []
+
+    def filled(self, position: int) -> tuple[np.ndarray, list[str]]:
+        """A column of ids, none of which may be empty, as codes and the distinct ids."""
+        codes, words = self.column(position).coded()
+        if (codes < 0).any():
             raise InputError(
-                f"{self.source}: {row} has no id in column {ids.name!r}. "
-                "Fill it in, or remove the row if it holds units or totals."
+                f"{self.source}: {describe_row(None, int(codes.argmin()))} has no id in column "
+                f"{self.names[position]!r}. Fill it in, or remove a row of units or totals."
             )
-        return ids
+        return codes, words
 
-    def with_ids(self, position: int) -> "Frame":
-        """Move one column from the data to the ids."""
-        columns = self.columns[:position] + self.columns[position + 1 :]
-        return replace(self, ids=self.id_values(position), columns=columns)
+    def with_ids(self, positions: Sequence[int]) -> "Frame":
+        """Take the ids from one column, or from several joined by an underscore."""
+        parts = [np.array(words, object)[codes] for codes, words in map(self.filled, positions)]
+        ids = list(map("_".join, zip(*parts, strict=True))) if parts else None
+        return replace(self, ids=ids, id_columns=tuple(positions))
 
 
 def find_columns(
@@ -83,75 +96,101 @@ def find_columns(
 
 
 def to_table(
-    frame: Frame,
-    text: str = "error",
-    categorical: Collection[str] = (),
-    remedy: str = "Leave it out with --exclude or --text drop, or use --text encode.",
+    frame: Frame, positions: Sequence[int], text: str = "error", categorical: Collection[int] = ()
 ) -> Table:
-    """Convert to numbers. Text columns are an "error", or we "drop" or "encode" them.
-
-    A column that is mostly numbers is never encoded unless it is listed in ``categorical``:
-    its words are typing errors, not categories.
-    """
-    columns: list[pl.Series] = []
-    skipped = list(frame.skipped)
-    for column in frame.columns:
-        if column.name in categorical:
-            columns += _indicators(column, frame.source)
-            continue
-        numbers, words = _split_words(column, frame.decimal_comma)
-        if words is None:
+    """Some columns as numbers. Text columns are an "error", or we "drop" or "encode" them."""
+    columns: list[np.ndarray | int] = []
+    labels, levels, skipped = [], {}, []
+    for j in positions:
+        cells = frame.columns[j]
+        if isinstance(cells, int) and j not in categorical:
+            columns.append(cells)
+        elif j not in categorical and (numbers := _numbers(frame, j, text)) is not None:
             columns.append(numbers)
-        elif text == "drop":
-            skipped.append((column.name, "text column"))
-        elif text == "encode" and words.sum() >= numbers.count():
-            columns += _indicators(column, frame.source)
+        elif j not in categorical and text == "drop":
+            skipped.append((frame.names[j], "text column"))
+            continue
         else:
-            row = words.arg_true()[0]
-            if words.sum() < numbers.count():
-                remedy = "Correct that cell, or empty it to mark it as missing."
-            elif re.fullmatch(FORMATTED_NUMBER, str(column[row])):
-                remedy = "Write numbers as -1234.5, with no grouping, brackets or units."
-            raise InputError(
-                f"{frame.source}: column {column.name!r}, {describe_row(frame.ids, row)} holds "
-                f"{examples([column[row]])}, which is text, not a plain number.",
-                "Drop the column, make it the index if it holds ids, or encode it with "
-                "sklearn.preprocessing.OneHotEncoder.",
-                remedy,
-            )
+            codes, levels[len(columns)] = _categories(frame, j, is_asked=j in categorical)
+            columns.append(codes)
+        labels.append(frame.names[j])
     if not columns:
-        raise InputError(f"{frame.source}: no numeric column is left to use.")
-    require_memory(8 * len(columns) * len(columns[0]), f"the numbers of {frame.source}")
-    values = pl.DataFrame({str(j): column for j, column in enumerate(columns)}).to_numpy()
-    names = [column.name for column in columns]
-    return Table(values, frame.source, names if frame.has_header else None, frame.ids, skipped)
+        raise InputError(f"{frame.source}: no column is left to use.")
+    return Table(_side_by_side(frame, columns), frame.source, labels, frame.ids, levels, skipped)
 
 
-def _split_words(column: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series | None]:
-    """A column's numbers, and which of its cells are words (None when none is)."""
-    dtype = column.dtype
-    if dtype == pl.Float64:
-        return column, None
-    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
-        return column.cast(pl.Float64), None
-    if dtype != pl.String:
-        no_numbers = pl.Series(column.name, dtype=pl.Float64).clear(len(column))
-        return no_numbers, column.is_not_null() if column.count() else None
-    numbers, words = parse_numbers(column, decimal_comma)
-    return numbers, words if words.any() else None
+def finite_numbers(frame: Frame, positions: Sequence[int], remedy: str = "Fill it in.") -> Any:
+    """Columns in which only finite numbers can stand: weights or coordinates."""
+    table = to_table(frame, positions)
+    with table.naming_cells(remedy, remedy):
+        require_finite(table.values)
+    return table.values
 
 
-def _indicators(column: pl.Series, source: str) -> list[pl.Series]:
-    """One 0/1 column per category, null where the category is missing."""
-    cells = column.fill_nan(None) if column.dtype.is_float() else column
-    cells = cells.cast(pl.String).str.replace(r"\.0$", "")
-    if column.dtype == pl.String:  # a file's text; in a frame's categories, NA may be a region
-        cells = cells.replace(["", "NA", "NaN"], None)
-    levels = cells.drop_nulls().unique().sort()
-    if len(levels) > max(len(cells) / 2, 20):
+def _numbers(frame: Frame, position: int, text: str) -> np.ndarray | None:
+    """The column's numbers, or None if it holds categories. Words among numbers are typos."""
+    column = frame.column(position)
+    if column.words is None:
+        return column.values
+    numbers, is_word = column.numbers()
+    if not is_word.any() and not (column.is_category and text != "error"):
+        return numbers
+    seen = numbers[~np.isnan(numbers)]
+    is_typo = is_word.sum() < len(seen) or 2 * len(np.unique(seen)) > len(column.words) + 5
+    if text == "drop" or (text == "encode" and column.is_category):
+        return None
+    row = int(is_word.argmax())
+    word = column.words[column.values[row]]
+    if FORMATTED_NUMBER.fullmatch(word):
+        python = command = "Write numbers as -1234.5, with no grouping, brackets or units."
+    elif is_typo:
+        remedy = "Correct that cell, or empty it to mark it as missing. For categories, "
+        python, command = remedy + "use a categorical dtype.", remedy + "use --categorical."
+    elif text == "encode":
+        return None
+    else:
+        python = command = "It must be a number."
+    raise InputError(
+        f"{frame.source}: column {frame.names[position]!r}, {describe_row(frame.ids, row)} holds "
+        f"{examples([word])}, which is text, not a plain number.",
+        python,
+        command,
+    )
+
+
+def _categories(frame: Frame, position: int, is_asked: bool) -> tuple[np.ndarray, list[str]]:
+    """Codes, NaN where the category is missing, and the first spelling of each category."""
+    codes, words = frame.column(position).coded()
+    gaps = MISSING_CATEGORIES if frame.is_file else ("",)  # in a frame, NA may be a region
+    spellings = {category_key(w): w for w in reversed(words) if w not in gaps}
+    keys = {key: k for k, key in enumerate(sorted(spellings))}
+    if len(keys) > max(len(codes) / 2, 20) and not is_asked:
         raise InputError(
-            f"{source}: column {column.name!r} has {len(levels):,} different values "
-            f"({examples(levels)}) in {len(cells):,} rows, too many to be categories."
+            f"{frame.source}: column {frame.names[position]!r} has {len(keys):,} different values "
+            f"({examples(words)}) in {len(codes):,} rows, too many to be categories.",
+            "Drop it, or make it the index if it holds ids.",
+            "Leave it out with --exclude or --text drop.",
         )
-    require_memory(16 * len(levels) * len(cells), f"the categories of {column.name!r}")
-    return [(cells == level).cast(pl.Float64).alias(f"{column.name}={level}") for level in levels]
+    recoded = [np.nan if word in gaps else keys[category_key(word)] for word in words]
+    return np.array([*recoded, np.nan])[codes], [spellings[key] for key in keys]
+
+
+def _side_by_side(frame: Frame, columns: list[np.ndarray | int]) -> Any:
+    """One matrix. The frame's own is not copied if it is all there is, and stays sparse."""
+    own = {k: column for k, column in enumerate(columns) if isinstance(column, int)}
+    loose = {k: column for k, column in enumerate(columns) if not isinstance(column, int)}
+    block, picked = frame.matrix, list(own.values())
+    if picked and picked != list(range(block.shape[1])):
+        block = block[:, picked]
+    if not loose:
+        return block
+    if picked and sparse.issparse(block):
+        both = sparse.hstack([block, sparse.csc_array(np.column_stack([*loose.values()]))], "csc")
+        return both[:, np.argsort([*own, *loose])]
+    require_memory(8 * len(columns) * frame.n_rows, f"the numbers of {frame.source}")
+    values = np.empty((frame.n_rows, len(columns)), order="F")
+    if picked:
+        values[:, list(own)] = block
+    for k, column in loose.items():
+        values[:, k] = column
+    return values

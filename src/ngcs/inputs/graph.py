@@ -1,98 +1,122 @@
-"""A network with its node ids, built from edges, a labelled matrix or coordinates."""
+"""A network with its node ids: weights, or points still to be linked."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
-from ngcs.inputs.errors import InputError, counted, examples
-from ngcs.inputs.table import Table, as_ids, require_finite
+from ngcs._compute.arrays import compressed
+from ngcs.inputs.errors import InputError, counted
+from ngcs.inputs.frame import Frame
 
 
 @dataclass(frozen=True)
 class Graph:
-    """A square matrix of weights as its source gave them, which may be directed."""
+    """A square matrix of weights as its source gave them, which may be directed; or points."""
 
     weights: Any
     source: str
-    ids: pl.Series | None = None
+    how: str  # it was read, for the summary
+    ids: list[str] | None = None
+    points: np.ndarray | None = None
+    frame: Frame | None = None  # that held the points
     is_ordered: bool = True  # False when the nodes' order is an accident of how edges were listed
     n_repeated: int = 0
+    weight_name: str = ""
     possible_header: tuple[str, ...] = ()  # a first edge, 0 to 1, that could be column names
 
-    def __post_init__(self) -> None:
-        shape = self.weights.shape
-        if len(shape) != 2 or shape[0] != shape[1]:
-            raise InputError(
-                f"{self.source}: an adjacency matrix must be square, not of shape {shape}.",
-                "Cross-validation slices a network by rows only: pass AlignedNetwork(network, X).",
-            )
-        if self.ids is not None:
-            require_unique(self.ids, self.source)
+    @property
+    def n_nodes(self) -> int:
+        return self.weights.shape[0] if self.points is None else len(self.points)
 
 
-def require_unique(ids: pl.Series, source: str, command: str = "") -> None:
-    """Refuse repeated ids, with their count and examples."""
-    if ids.n_unique() < len(ids):
-        repeated = ids.filter(ids.is_duplicated()).unique(maintain_order=True)
+def from_matrix(matrix: Any, source: str, how: str, ids: list[str] | None = None) -> Graph:
+    """A matrix means what it does to SciPy: repeated entries add up."""
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(
-            f"{source}: {counted(len(repeated), 'duplicate id')}: {examples(repeated)}.",
-            command=command,
+            f"{source}: an adjacency matrix must be square, not of shape {matrix.shape}.",
+            "Cross-validation slices a network by rows only: pass AlignedNetwork(network, X).",
         )
-
-
-def positions_in(ids: pl.Series, wanted: pl.Series) -> np.ndarray:
-    """Where each wanted id stands among unique ``ids``, or -1."""
-    index = ids.to_frame("id").with_row_index("position")
-    found = wanted.to_frame("id").join(index, on="id", how="left", maintain_order="left")
-    return found["position"].cast(pl.Int32).fill_null(-1).to_numpy()
+    return Graph(compressed(matrix) if sparse.issparse(matrix) else matrix, source, how, ids)
 
 
 def from_edges(
-    ends: tuple[np.ndarray, np.ndarray],
-    weights: np.ndarray,
-    n_nodes: int,
-    source: str,
-    ids: pl.Series | None = None,
+    rows: np.ndarray, columns: np.ndarray, weights: Any, ids: list[str], source: str, how: str
 ) -> Graph:
     """Build a graph from node positions; a repeated edge keeps its largest weight."""
-    rows, columns = ends
-    invalid = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
-    if invalid.size:
-        first = invalid[0]
-        start, end = (int(k[first]) + 1 if ids is None else ids[int(k[first])] for k in ends)
+    weights = np.asarray(weights, dtype=np.float64)
+    if (invalid := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))).size:
+        k = invalid[0]
         raise InputError(
             f"{source}: {counted(invalid.size, 'edge')} with a negative, missing or infinite "
-            f"weight; the first is {start!r} to {end!r}, with weight {weights[first]:g}."
+            f"weight; the first is {ids[rows[k]]!r} to {ids[columns[k]]!r}, with {weights[k]:g}."
         )
-    matrix = sparse.csr_array((weights, ends), shape=(n_nodes, n_nodes), dtype=np.float64)
+    matrix = sparse.csr_array((weights, (rows, columns)), shape=(len(ids), len(ids)))
     n_repeated = len(weights) - matrix.nnz
     if n_repeated and np.ptp(weights) == 0:
         matrix.data[:] = weights[0]
     elif n_repeated:
         # SciPy has added the repeats up. Its entries are in the order of these keys.
-        keys = rows.astype(np.int64) * n_nodes + columns
+        keys = rows.astype(np.int64) * len(ids) + columns
         order = np.argsort(keys)
         starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
         matrix.data[:] = np.maximum.reduceat(weights[order], starts)
-    return Graph(matrix, source, ids, is_ordered=ids is None, n_repeated=n_repeated)
+    return Graph(matrix, source, how, ids, is_ordered=False, n_repeated=n_repeated)
 
 
-def from_labelled_matrix(table: Table) -> Graph:
-    """Build a graph from an adjacency table, lining its columns up with its rows by name."""
-    require_finite(table, "Write 0 where there is no edge.")
-    names = None if table.names is None else as_ids(table.names)
-    weights = table.values
-    if table.ids is not None and names is not None:
-        require_unique(names, table.source)
-        order = positions_in(names, table.ids)
-        if (order >= 0).all():
-            weights = weights[:, order]
-        elif (order >= 0).any():
-            raise InputError(
-                f"{table.source}: the adjacency table has rows but no columns for "
-                f"{examples(table.ids.filter(order < 0))}."
-            )
-    return Graph(weights, table.source, names if table.ids is None else table.ids)
+def refuse_distances(graph: Graph) -> None:
+    """As weights, distances would tie each node most strongly to those farthest from it."""
+    weights = graph.weights
+    values = weights.data if sparse.issparse(weights) else weights[:: len(weights) // 200 + 1]
+    positive = values[values > 0] if values.dtype.kind in "iuf" else np.empty(0)
+    if positive.size == 0 or positive.min() == positive.max():
+        return
+    is_named = re.search(r"(?i)distance|dissimilar|(\b|_)(dist|km|miles)(\b|_)", graph.weight_name)
+    if is_named or _obeys_triangle_rule(weights) or _is_complete_metric(weights):
+        raise InputError(
+            f"{graph.source}: the weights look like distances, but a larger weight must mean a "
+            "stronger tie.",
+            "Pass weights='distances' to link each node to its nearest, or "
+            "weights='similarities' if they are such.",
+            "Use --weights distances to link each node to its nearest, or "
+            "--weights similarities if they are such.",
+        )
+
+
+def _obeys_triangle_rule(weights: Any) -> bool:
+    """No sampled triangle has a side longer than the other two, though by chance many would."""
+    rng = np.random.default_rng(0)
+    nodes = rng.integers(weights.shape[0], size=300)
+    ties = sparse.csr_array(weights[nodes])
+    owners = np.flatnonzero(np.diff(ties.indptr) > 1).repeat(20)
+    first, second = rng.integers(ties.indptr[owners], ties.indptr[owners + 1], (2, len(owners)))
+    corners = np.array([nodes[owners], ties.indices[first], ties.indices[second]])
+    corners = np.unique(np.sort(corners, axis=0), axis=1)
+    corners = corners[:, np.all(np.diff(corners, axis=0) > 0, axis=0)]
+    if corners.shape[1] < 50:
+        return False
+    starts, ends = corners.ravel(), np.roll(corners, 1, axis=0).ravel()
+    sides = np.maximum(weights[starts, ends], weights[ends, starts]).reshape(3, -1).astype(float)
+    sides = sides[:, sides.min(axis=0) > 0]
+    mixed = rng.permuted(sides).reshape(3, -1)
+    # The slack allows for rounding.
+    found, by_chance = (np.sum(2.02 * s.max(axis=0) > 1.04 * s.sum(axis=0)) for s in (sides, mixed))
+    return bool(by_chance >= 20 and found <= by_chance / 50)
+
+
+def _is_complete_metric(weights: Any) -> bool:
+    """All pairs are listed, and weights are least among like nodes, as with any dissimilarity."""
+    nodes = np.arange(0, weights.shape[0], weights.shape[0] // 200 + 1)
+    part = sparse.csr_array(weights[nodes][:, nodes], dtype=float).toarray()
+    part, n = np.maximum(part, part.T), len(nodes)
+    if n < 10 or part.diagonal().any() or np.count_nonzero(part) < 0.98 * n * (n - 1):
+        return False
+    part /= part.max()
+    own = (part.sum(axis=0) - part.sum() / (2 * n - 2)) / (n - 2)
+    part -= own + own[:, None]
+    np.fill_diagonal(part, 0)
+    # Around a triangle, the centred weights of distances have a negative product on average.
+    spread = np.sqrt(np.sum(part**2) / (n * (n - 1)))
+    return bool(spread > 1e-9 and np.sum(part @ part * part) < -6 * np.sqrt(6 * n**3) * spread**3)

@@ -1,95 +1,187 @@
-"""Line up a network, further rows and further columns with a table: by id and by name."""
+"""The one join: which row of a table goes with each node, or with each row of another frame."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
+from ngcs.inputs.column import as_ids, first_of_run, whole_numbers
 from ngcs.inputs.errors import InputError, counted, examples
-from ngcs.inputs.frame import find_columns
-from ngcs.inputs.graph import Graph, positions_in, require_unique
-from ngcs.inputs.table import Table, as_ids
+from ngcs.inputs.frame import Frame
+from ngcs.inputs.graph import Graph
+from ngcs.inputs.ids import NO_ID_COLUMN, ROW_LABEL, id_rank, only_counts_rows
+from ngcs.inputs.options import Options
 
 KEEP_COMMON = "Use --keep-common to keep only the nodes that match one row."
 
 
 @dataclass(frozen=True)
-class Joined:
-    """A network in the order of a table's rows."""
-
-    weights: Any
+class Join:
+    rows: np.ndarray  # of the table, for each node; -1 for a node that is left out
     how: str
-    ids: pl.Series | None  # of the rows: their own, or those that the network gives them
-    n_unmatched: int = 0  # nodes of the network that were left out
+    ids: list[str] | None  # of the rows: their own, or those that the network gives them
 
 
-def join_network(
-    graph: Graph, table: Table, *, keep_common: bool = False, id_base: int | None = None
-) -> Joined:
-    """Reorder the network to follow the table. Rows it does not mention become isolated nodes."""
-    if graph.ids is None:
-        return _join_by_position(graph, table)
-    if table.ids is not None:
-        require_unique(table.ids, table.source, KEEP_COMMON)
-        ids, rows, how = table.ids, positions_in(table.ids, graph.ids), "by id"
-    elif (numbers := whole_numbers(graph.ids)) is not None and (
+def require_unique(ids: list[str], source: str, command: str = "") -> None:
+    if len(set(ids)) < len(ids):
+        repeated = [name for name, count in Counter(ids).items() if count > 1]
+        raise InputError(
+            f"{source}: {counted(len(repeated), 'duplicate id')}: {examples(repeated)}.",
+            command=f"If ids need two columns, write --id-column A,B. {command}",
+        )
+
+
+def positions_in(ids: list[str], wanted: list[str]) -> np.ndarray:
+    """Where each wanted id stands among ``ids``, or -1."""
+    position = dict(zip(ids, range(len(ids)), strict=True))
+    return np.array([position.get(name, -1) for name in wanted], dtype=np.intp)
+
+
+def match_ids(
+    wanted: list[str], owner: str, ids: list[str], source: str, id_base: int | None = None
+) -> np.ndarray:
+    """``positions_in``, but refusing ids that fail to match by a fault, not by absence."""
+    rows = positions_in(ids, wanted)
+    if rows.min() >= 0:
+        return rows
+    absent, spare = [wanted[k] for k in np.flatnonzero(rows < 0)], set(ids).difference(wanted)
+    for fault, respell, least in (
+        ("leading zeros, which spreadsheets drop", lambda name: name.lstrip("0"), 0),
+        ("letter case or spaces", lambda name: "".join(name.casefold().split()), len(absent) / 2),
+    ):
+        respelled = {respell(name): name for name in spare}
+        if len(found := [name for name in absent if respell(name) in respelled]) > least:
+            raise InputError(
+                f"{owner}: {counted(len(found), 'id')} differ from those of {source} only by "
+                f"{fault}: {found[0]!r} and {respelled[respell(found[0])]!r}. Spell them alike."
+            )
+    numbers, own = whole_numbers(list(set(wanted))), whole_numbers(list(set(ids)))
+    for base, shift in ((0, 1), (1, -1)) if numbers is not None and own is not None else ():
+        # Each side then has an end that the other lacks, as 0 to 99 has beside 1 to 100.
+        low, high = (own, numbers) if base else (numbers, own)
+        is_offset = low.max() + 1 == high.max() and low.min() == 0 < high.min()
+        if (is_offset or np.isin(numbers + shift, own).all()) and id_base != 1 - base:
+            if id_base == base:
+                return positions_in(ids, [str(int(float(name)) + shift) for name in wanted])
+            raise InputError(
+                f"{owner}: its ids ({numbers.min()} to {numbers.max()}) look off by one from those "
+                f"of {source} ({own.min()} to {own.max()}). Number both alike.",
+                command=f"For a network that counts from {base}, --id-base {base} does so.",
+            )
+    return rows
+
+
+def join_nodes(graph: Graph, table: Frame, options: Options) -> Join:
+    """Match the nodes to the table's rows. Rows that no node matches stay, without edges."""
+    if graph.points is not None and _points_go_by_position(graph, table, options):
+        return _by_position(graph, table)
+    if graph.ids is not None and graph.ids == table.ids:  # even if repeated, as an AnnData's may be
+        return Join(np.arange(table.n_rows), "by id", table.ids)
+    if options.by_position and graph.is_ordered:
+        return _by_position(graph, table)
+    nodes = graph.ids or _numbered_nodes(graph, table, options.id_base)
+    if nodes is None:
+        return _by_position(graph, table)
+    require_unique(nodes, graph.source)
+    if (ids := table.ids) is not None:
+        if not options.keep_common:
+            require_unique(ids, table.source, KEEP_COMMON)
+        rows, how = match_ids(nodes, graph.source, ids, table.source, options.id_base), "by id"
+    elif (numbers := whole_numbers(nodes)) is not None and (
         not graph.is_ordered or first_of_run(numbers) is not None
     ):
-        id_base = _find_id_base(numbers, graph, table) if id_base is None else id_base
-        rows = np.where(numbers - id_base < table.n_rows, numbers - id_base, -1)
-        ids = as_ids(pl.Series(np.arange(table.n_rows) + id_base))
-        how = f"by row number, the first row being node {id_base}"
+        base = _id_base(numbers, graph, table) if options.id_base is None else options.id_base
+        ids = as_ids(range(base, base + table.n_rows))
+        rows = match_ids(as_ids(numbers.tolist()), graph.source, ids, table.source, options.id_base)
+        how = f"by row number, the first row being node {base}"
     elif graph.is_ordered:
-        return _join_by_position(graph, table)
+        return _by_position(graph, table)
     else:
-        _refuse_transposed_names(graph, table)
+        _refuse_transposed(graph, table)
         raise InputError(
-            f"{graph.source} names its nodes ({examples(graph.ids)}), but {table.source} has no "
-            "ids to join them to.",
-            "Pass a frame indexed by node, or an adjacency matrix in the order of the rows "
-            "(as networkx.to_scipy_sparse_array gives).",
+            f"{graph.source} names its nodes ({examples(nodes)}), but {table.source} has no ids "
+            "to join them to.",
+            "Pass a frame indexed by node, or an adjacency matrix in the order of the rows.",
             "Add a column of ids, or name it with --id-column.",
         )
-    unmatched = graph.ids.filter(rows < 0)
-    if len(unmatched) == len(rows) or (len(unmatched) and not keep_common):
-        _refuse_transposed_names(graph, table)
-        row_ids = f"{ids[0]} to {ids[-1]}" if table.ids is None else examples(ids)
-        remedy = KEEP_COMMON if len(unmatched) < len(rows) else "Check the id column (--id-column)."
-        if graph.is_ordered and len(unmatched) == len(rows) == table.n_rows:
-            remedy += " To join by position, use --id-column none and --exclude that column."
+    if rows.min() < 0:
+        _check_unmatched(graph, table, np.array(nodes)[rows < 0], rows, ids, options.keep_common)
+    return Join(rows, how, ids)
+
+
+def _check_unmatched(
+    graph: Graph, table: Frame, absent: np.ndarray, rows: np.ndarray, ids: list[str], is_asked: bool
+) -> None:
+    python = "Pass keep_common=True to leave those nodes out."
+    command, is_linked = KEEP_COMMON, (rows >= 0).any()
+    if not is_linked:
+        python = "Give the name 'id' to the index or column that holds the ids."
+        command = "Check the id column (--id-column)."
+        if graph.is_ordered and len(rows) == table.n_rows:
+            command += " If both are in the same order, use --by-position."
+    elif graph.points is None:
+        kept = np.flatnonzero(rows >= 0)
+        if not (is_linked := sparse.csr_array(graph.weights)[kept][:, kept].nnz > 0):
+            python = command = (
+                "No edge joins two rows, as when users are linked to items. Make a network among "
+                "the rows first, such as the number of items that each pair shares."
+            )
+    if not (is_asked and is_linked):
+        _refuse_transposed(graph, table)
         raise InputError(
-            f"{graph.source}: {counted(len(unmatched), 'node id')} of {len(rows):,} missing from "
-            f"{table.source}: {examples(unmatched)}. Its rows are {row_ids}.",
-            "AlignedNetwork(network, X, keep_common=True) leaves those nodes out."
-            if len(unmatched) < len(rows)
-            else "Give the name 'id' to the index or column that holds the ids.",
-            remedy,
+            f"{graph.source}: {counted(len(absent), 'node id')} of {len(rows):,} missing from "
+            f"{table.source}: {examples(absent)}. Its rows are {examples(ids)}.",
+            python,
+            command,
         )
-    return Joined(_move_nodes(graph.weights, rows, table.n_rows), how, ids, len(unmatched))
 
 
-def whole_numbers(ids: pl.Series) -> np.ndarray | None:
-    """The ids as integers, if they are distinct whole numbers."""
-    numbers = ids.cast(pl.Float64, strict=False).to_numpy()
-    is_whole = (np.abs(numbers) < 2**53) & (numbers == np.round(numbers))
-    if is_whole.all() and np.unique(numbers).size == numbers.size:
-        return numbers.astype(np.int64)
+def _points_go_by_position(graph: Graph, table: Frame, options: Options) -> bool:
+    """Only if neither side has ids or the user asks, as by passing a bare array in Python."""
+    assert graph.frame is not None
+    if graph.ids is not None and table.ids is not None:
+        if only_counts_rows(graph.frame) == only_counts_rows(table):
+            return False
+        if set(table.ids) <= set(graph.ids):
+            return False
+    elif table.ids is None and graph.ids is not None and options.id_base is not None:
+        return False
+    has_ids = [f.ids is not None and not only_counts_rows(f) for f in (table, graph.frame)]
+    is_array = not (graph.frame.is_file or graph.frame.has_header or graph.frame.index is not None)
+    if options.by_position or options.id_column == NO_ID_COLUMN or (is_array and not has_ids[1]):
+        return True
+    if any(has_ids):
+        _refuse_transposed(graph, table, graph.n_nodes)
+        with_ids, without = (table.source, graph.source)[:: 1 if has_ids[0] else -1]
+        raise InputError(
+            f"{with_ids} has ids but {without} has none, so their rows cannot be matched. Add the "
+            "ids. Only if both are in the same order,",
+            "pass by_position=True.",
+            "use --by-position.",
+        )
+    _refuse_other_order(graph.frame, table)
+    return True
+
+
+def _numbered_nodes(graph: Graph, table: Frame, id_base: int | None) -> list[str] | None:
+    """A bare matrix beside a file's shuffled ids 1 to N may follow either the ids or the rows."""
+    if table.ids is not None and id_base is not None:
+        return as_ids(range(id_base, id_base + graph.n_nodes))
+    numbers = whole_numbers(table.ids) if table.ids and table.is_file else None
+    if numbers is not None and first_of_run(numbers) is not None and np.any(np.diff(numbers) < 0):
+        raise InputError(
+            f"{graph.source} has no ids, and those of {table.source} are numbers out of order. "
+            f"If the matrix follows those numbers, use --id-base {numbers.min()}. "
+            "If it follows the table's rows, use --by-position."
+        )
     return None
 
 
-def first_of_run(numbers: np.ndarray) -> int | None:
-    """0 or 1, if these distinct numbers count up from there without a gap, in any order."""
-    is_run = numbers.size and numbers.min() in (0, 1) and np.ptp(numbers) == numbers.size - 1
-    return int(numbers.min()) if is_run else None
-
-
-def _find_id_base(numbers: np.ndarray, graph: Graph, table: Table) -> int:
+def _id_base(numbers: np.ndarray, graph: Graph, table: Frame) -> int:
     low, high = int(numbers.min()), int(numbers.max())
     if low in (0, 1) and abs(high - low + 1 - table.n_rows) > 1:
-        _refuse_transposed_shape(high - low + 1, graph, table)
+        _refuse_transposed(graph, table, high - low + 1)
     if low >= 1 and high < table.n_rows:
         raise InputError(
             f"{graph.source}: node ids run from {low} to {high} and {table.source} has "
@@ -100,104 +192,84 @@ def _find_id_base(numbers: np.ndarray, graph: Graph, table: Table) -> int:
     return int(low >= 1)
 
 
-def _join_by_position(graph: Graph, table: Table) -> Joined:
-    n_nodes = graph.weights.shape[0]
-    if n_nodes != table.n_rows:
-        _refuse_transposed_names(graph, table)
-        _refuse_transposed_shape(n_nodes, graph, table)
+def _by_position(graph: Graph, table: Frame) -> Join:
+    if graph.n_nodes != table.n_rows:
+        _refuse_transposed(graph, table, graph.n_nodes)
         raise InputError(
-            f"{graph.source} has {counted(n_nodes, 'node')} but {table.source} has "
+            f"{graph.source} has {counted(graph.n_nodes, 'node')} but {table.source} has "
             f"{counted(table.n_rows, 'row')}, and they share no ids to join by.",
             "In cross-validation, pass AlignedNetwork(network, X).",
         )
-    return Joined(graph.weights, "by position", graph.ids if table.ids is None else table.ids)
+    return Join(np.arange(table.n_rows), "by position", table.ids or graph.ids)
 
 
-def _transposed(table: Table, evidence: str) -> InputError:
-    return InputError(
+def _refuse_transposed(graph: Graph, table: Frame, n_nodes: int = 0) -> None:
+    nodes, n_columns = set(graph.ids or ()), len(table.names) - len(table.id_columns)
+    n_as_rows = len(nodes.intersection(table.ids or ()))
+    if len(nodes.intersection(table.names)) > max(n_as_rows, len(nodes) / 2):
+        evidence = f"its column names are the node ids of {graph.source}"
+    elif n_columns == n_nodes != table.n_rows:
+        evidence = f"it has {n_nodes:,} columns, and {graph.source} has as many nodes"
+    else:
+        return
+    raise InputError(
         f"{table.source} looks transposed: {evidence}. Each row must be a node.",
         "Pass its transpose.",
         "Use --transpose.",
     )
 
 
-def _refuse_transposed_shape(n_nodes: int, graph: Graph, table: Table) -> None:
-    if n_nodes == table.n_columns:
-        shape = f"{table.n_rows:,} rows and {n_nodes:,} columns"
-        raise _transposed(table, f"it has {shape}, and {graph.source} has {n_nodes:,} nodes")
-
-
-def _refuse_transposed_names(graph: Graph, table: Table) -> None:
-    if graph.ids is not None and table.names:
-        n_columns = graph.ids.is_in(table.names).sum()
-        n_rows = 0 if table.ids is None else graph.ids.is_in(table.ids.implode()).sum()
-        if n_columns > max(n_rows, len(graph.ids) / 2):
-            raise _transposed(table, f"its column names are the node ids of {graph.source}")
-
-
-def _move_nodes(weights: Any, rows: np.ndarray, n_rows: int) -> Any:
-    """Put node i at ``rows[i]``, dropping it where that is negative."""
-    if np.array_equal(rows, np.arange(n_rows)):
-        return weights
-    edges = sparse.coo_array(weights)
-    starts, ends = rows[edges.row], rows[edges.col]
-    kept = (starts >= 0) & (ends >= 0)
-    return sparse.csr_array((edges.data[kept], (starts[kept], ends[kept])), (n_rows, n_rows))
-
-
-def join_rows(other: Table, table: Table) -> Table:
-    """The rows of ``other`` that go with the table's: by id if both have ids, else by position."""
-    if other.ids is None or table.ids is None or other.ids.equals(table.ids):
+def join_rows(other: Frame, table: Frame, rows: np.ndarray) -> np.ndarray:
+    """The rows of ``other`` that go with these of the table: by id, or else by position."""
+    own, ids = table.ids, other.ids
+    if _shares_index(other, table):
+        own, ids = as_ids(table.index), as_ids(other.index)
+    elif own and ids and own != ids and only_counts_rows(other) and not other.has_index:
+        if not set(own) <= set(ids):
+            ids = None
+        elif id_rank(table.id_name) != ROW_LABEL:
+            raise InputError(
+                f"{other.source}: its first column may be the covariates' ids, or only count the "
+                "rows. Name that column 'id', or remove it to join by position."
+            )
+    if own is None or ids is None or own == ids:
         if other.n_rows != table.n_rows:
             raise InputError(
                 f"{other.source} has {counted(other.n_rows, 'row')} but {table.source} has "
                 f"{table.n_rows:,}, and they share no ids to join by."
             )
-        return other
-    require_unique(other.ids, other.source)
-    rows = positions_in(other.ids, table.ids)
-    if (rows < 0).any():
-        absent = table.ids.filter(rows < 0)
+        if own != ids or own is None:
+            _refuse_other_order(other, table)
+        return rows
+    wanted = [own[k] for k in rows]
+    require_unique(list(filter(set(wanted).__contains__, ids)), other.source)
+    found = match_ids(wanted, table.source, ids, other.source)
+    if len(absent := np.array(wanted)[found < 0]):
         raise InputError(
             f"{other.source} has no row for {counted(len(absent), 'id')} of {table.source}: "
             f"{examples(absent)}."
         )
-    return other.take_rows(rows)
+    return found
 
 
-def match_names(wanted: list[str], owner: str, names: list[str], source: str) -> np.ndarray:
-    """Where the columns of ``owner`` stand among the names of ``source``."""
-    if names == wanted:
-        return np.arange(len(names))
-    for listed, holder in ((names, source), (wanted, owner)):
-        if repeated := [name for name, count in Counter(listed).items() if count > 1]:
+def _shares_index(other: Frame, table: Frame) -> bool:
+    """A piece of the same pandas frame follows its index, whatever the table's id column says."""
+    ours, theirs = table.index, other.index
+    if ours is None or theirs is None or other.id_columns not in ((), (0,) * other.has_index):
+        return False
+    is_held = ours.isin(theirs).all() if ours.is_unique else ours.equals(theirs)
+    return ours.names == theirs.names and bool(is_held)
+
+
+def _refuse_other_order(other: Frame, table: Frame) -> None:
+    """A column that two frames share shows whether their rows are in one order."""
+    shared = set(other.names) & set(table.names) if other.has_header and table.has_header else ()
+    for name in sorted(shared)[:10]:
+        ours, theirs = (frame.column(frame.names.index(name)).texts() for frame in (table, other))
+        if ours != theirs and sorted(ours) == sorted(theirs):
             raise InputError(
-                f"{holder}: cannot join on repeated column names {examples(repeated)}."
+                f"{other.source} and {table.source} share no ids, and column {name!r} shows that "
+                "their rows are in different orders.",
+                "Index both by the columns that identify a row.",
+                "Name the columns that identify a row, as in --id-column A,B.",
             )
-    # Letter case is forgiven, but not by lending a column that is wanted under its own name.
-    exact, spare = set(names), {name.casefold() for name in set(names) - set(wanted)}
-    if absent := [name for name in wanted if name not in exact and name.casefold() not in spare]:
-        raise InputError(
-            f"{source} lacks {counted(len(absent), 'column')} of {owner}: {examples(absent)}.",
-            command="Leave them out with --exclude.",
-        )
-    return np.array(find_columns(wanted, names, source))
-
-
-def join_columns(other: Table, names: list[str] | None, n_columns: int, owner: str) -> Table:
-    """The columns of ``other`` in the given order: by name if both have names, else by position."""
-    if other.names is not None and names is not None:
-        return other.take_columns(match_names(names, owner, other.names, other.source))
-    given = names or other.names
-    if given and n_columns == other.n_columns:
-        # pandas' default column labels count as no names, until one side reorders them.
-        numbers = [str(j) for j in range(n_columns)]
-        if set(given) == set(numbers):
-            order = match_names(names or numbers, owner, other.names or numbers, other.source)
-            return replace(other.take_columns(order), names=names)
-    if other.n_columns != n_columns:
-        raise InputError(
-            f"{other.source} has {other.n_columns} features, but {owner} is expecting "
-            f"{n_columns} features as input, and they share no column names to join by."
-        )
-    return other

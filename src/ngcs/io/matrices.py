@@ -1,5 +1,9 @@
-"""Read NumPy, SciPy, Matrix Market and AnnData files. Nothing is unpickled."""
+"""Read NumPy, SciPy, Matrix Market, 10x and AnnData files. Nothing is unpickled."""
 
+import gzip
+import warnings
+from collections import Counter
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,7 +13,7 @@ from scipy import sparse
 
 from ngcs._compute.memory import require_memory
 from ngcs.inputs.errors import InputError
-from ngcs.inputs.frame import find_columns
+from ngcs.inputs.frame import Frame, find_columns
 from ngcs.io.source import Source, import_extra, reading, require_room_to_unzip
 
 MATRICES = ("npy", "npz", "mtx")
@@ -49,8 +53,35 @@ def _read_mtx(source: Source) -> Any:
     return mmread(source.path, spmatrix=False)
 
 
+def read_10x(source: Source) -> Frame | None:
+    """Cell Ranger's genes by cells, as a row per cell, if its barcodes lie beside it."""
+    prefix, is_matrix, _ = source.path.name.partition("matrix.mtx")
+
+    def beside(*stems: str) -> list[list[str]] | None:
+        for name in (f"{prefix}{stem}.tsv{end}" for stem in stems for end in (".gz", "")):
+            if is_matrix and (path := source.path.with_name(name)).is_file():
+                opener: Any = gzip.open if name.endswith(".gz") else open
+                with reading(Source(path)), opener(path, "rt", encoding="utf-8-sig") as file:
+                    return [line.strip().split("\t") for line in file if line.strip()]
+        return None
+
+    if (barcodes := beside("barcodes")) is None:
+        return None
+    genes, matrix = beside("features", "genes"), read_matrix(source).T
+    shape = len(barcodes), matrix.shape[1] if genes is None else len(genes)
+    if matrix.shape != shape and matrix.shape[::-1] != shape:
+        raise InputError(
+            f"{source.name} has {matrix.shape[1]:,} rows and {matrix.shape[0]:,} columns, but the "
+            f"files beside it list {shape[1]:,} features and {shape[0]:,} barcodes."
+        )
+    symbols = Counter(gene[:2][-1] for gene in genes or ())
+    names = [g[1] if g[1:] and symbols[g[1]] == 1 else "_".join(g[1::-1]) for g in genes or ()]
+    frame = Frame.of_matrix(matrix if matrix.shape == shape else matrix.T, source.name, names)
+    return replace(frame, ids=[row[0] for row in barcodes])
+
+
 def read_anndata(source: Source, layer: str | None = None) -> Any:
-    """An AnnData with X or one layer, but no raw counts or images, which may be far larger."""
+    """An AnnData with X or one layer, but no others and no images, which may be far larger."""
     anndata = import_extra("anndata", "anndata", source)
     with reading(source):
         return _read_h5ad(anndata, source.path, source.path.stat().st_mtime_ns, layer)
@@ -62,12 +93,21 @@ def _read_h5ad(anndata: Any, path: Path, modified: int, layer: str | None) -> An
 
     with h5py.File(path, "r") as file:
         parts = {name: file[name] for name in ("X", "obs", "var", "obsp", "obsm") if name in file}
-        if layer:
-            layers = list(file.get("layers", []))
+        layers = list(file.get("layers", []))
+        if layer == "raw" and "raw/X" in file and layer not in layers:
+            parts |= {"X": file["raw/X"], "var": file["raw/var"]}
+        elif layer:
             [position] = find_columns([layer], layers, str(path), "layer")
             parts["X"] = file["layers"][layers[position]]
         require_memory(2 * sum(map(_stored_bytes, parts.values())), "it")
-        return anndata.AnnData(**{name: anndata.io.read_elem(part) for name, part in parts.items()})
+        read = anndata.io.read_elem
+        # Of ``uns``, only the records of how each graph was made.
+        groups = {n: g for n, g in file.get("uns", {}).items() if isinstance(g, h5py.Group)}
+        uns = {
+            n: read(g) for n, g in groups.items() if "connectivities_key" in g or n == "neighbors"
+        }
+        with warnings.catch_warnings(action="ignore"):  # of repeated names, which the join judges
+            return anndata.AnnData(**{name: read(part) for name, part in parts.items()}, uns=uns)
 
 
 def _stored_bytes(element: Any) -> int:

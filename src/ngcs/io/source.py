@@ -8,13 +8,13 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-import polars as pl
-
 from ngcs._compute.memory import require_memory
+from ngcs._compute.progress import stage
 from ngcs.inputs.errors import InputError
 
 # Formats that would be misread as text, or refused for a cause that misleads.
 _UNREAD = ("gexf", "gml", "net", "adjlist", "gephi", "pkl", "pickle", "rds", "rdata", "h5", "zip")
+_UNREAD += ("gal", "gwt", "kwt", "swm", "shp", "loom")
 
 
 @dataclass(frozen=True)
@@ -65,15 +65,18 @@ def reading(source: Source) -> Iterator[None]:
     if source.kind in _UNREAD:
         raise InputError(
             f"{source.name}: .{source.kind} files are not read. Export a table or an edge list "
-            "as CSV, or a graph as GraphML."
+            "as CSV (from libpysal, w.to_adjlist().to_csv(...)), or a graph as GraphML."
         )
+    from polars.exceptions import PanicException
+
     try:
-        yield
+        with stage(f"Reading {source.name}"):
+            yield
     except InputError:
         raise
     except UnicodeDecodeError as error:
         raise InputError(f"{source.name}: not UTF-8 text. Save it again as UTF-8.") from error
-    except (Exception, pl.exceptions.PanicException) as error:
+    except (Exception, PanicException) as error:
         raise InputError(f"{source.name}: cannot be read: {error}") from error
 
 

@@ -1,6 +1,5 @@
 """Real networks and covariates, with shuffled columns as decoys whose truth is known."""
 
-import shlex
 import sys
 from dataclasses import replace
 from functools import cache
@@ -51,16 +50,15 @@ def files(
 
 @cache
 def _read(network: str, covariates: str, options: str) -> Data:
-    from ngcs.cli.arguments import build_parser
-    from ngcs.cli.load import load_studies
     from ngcs.inputs import InputError
+    from ngcs.io.options import parse_options
+    from ngcs.io.reader import read_study
 
-    arguments = ["select", f"--network={network}", f"--covariates={covariates}", "--out=unused"]
     try:
-        studies = load_studies(build_parser().parse_args(arguments + shlex.split(options)))
+        study = read_study(covariates, network, **parse_options(options))
+        return Data(study.linked.values, study.adjacency(), nuisance=study.nuisance)
     except InputError as error:
         sys.exit(f"{error.command_message}\nOptions of `ngcs select` go in the grid's `options`.")
-    return Data(studies.linked.values, studies.network, nuisance=studies.nuisance)
 
 
 def _with_decoys(

@@ -1,0 +1,154 @@
+"""Study 1's covariates, and the columns that serve as nuisance, totals or response."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ngcs._compute.arrays import Nuisance, dense_columns, missing_cells, require_finite
+from ngcs.inputs.encoding import fill_missing
+from ngcs.inputs.errors import InputError, counted
+from ngcs.inputs.frame import Frame, to_table
+from ngcs.inputs.ids import NO_ID_COLUMN, ROW_LABEL, data_columns, id_rank, identify, label_columns
+from ngcs.inputs.join import join_rows
+from ngcs.inputs.objects import as_frame
+from ngcs.inputs.options import Options
+from ngcs.inputs.points import shared_id_name
+from ngcs.inputs.table import Table
+
+Part = tuple[Frame, list[int]]  # some columns of a frame
+
+
+def as_table(X: Any) -> Table:
+    """An object's covariates, where there is no network to confirm which column is the ids."""
+    return covariates_of(identify(as_frame(X, "X")), (), {}, Options())[0]
+
+
+def covariates_of(
+    frame: Frame, picked: Sequence[int], reasons: dict[int, str], options: Options
+) -> tuple[Table, list[int]]:
+    """The table to test, and its columns' positions. ``reasons`` are those for setting any aside."""
+    every = not picked and options.id_column != NO_ID_COLUMN
+    labels = [j for j in label_columns(frame, every) if j not in picked]
+    reasons = dict.fromkeys(labels, "row labels") | reasons
+    # A column that is not named as ids are must not vanish from the results without a word.
+    is_quiet = frame.is_file or id_rank(frame.id_name) > ROW_LABEL
+    reasons |= dict.fromkeys(() if is_quiet else frame.id_columns, "ids")
+    used = [j for j in picked or range(len(frame.names)) if j not in reasons]
+    used = [j for j in used if j not in frame.id_columns]
+    table = to_table(frame, used, options.text, categorical_in(frame, options))
+    dropped = {name for name, _ in table.skipped}
+    skipped = [(frame.names[j], why) for j, why in reasons.items() if j or not frame.has_index]
+    used = [j for j in used if frame.names[j] not in dropped]
+    return replace(table, skipped=skipped + table.skipped), used
+
+
+def categorical_in(frame: Frame, options: Options) -> set[int]:
+    wanted = {n.casefold() for text in options.categorical for n in (text, *text.split(","))}
+    return {j for j, name in enumerate(frame.names if wanted else ()) if name.casefold() in wanted}
+
+
+def refuse_totals_row(table: Table, nodes: list[str] | None) -> None:
+    """A last row of totals would pass for one more node, and swamp the others."""
+    last_id = table.ids[-1] if table.ids else ""
+    if nodes and last_id in nodes:
+        return
+    last, others = table.values[-1, :50], table.values[:-1, :50]
+    with np.errstate(all="ignore"):
+        sums = map(np.nansum, others.T)
+        is_sum = all(np.isclose(*pair, rtol=1e-4) for pair in zip(last, sums, strict=True))
+    is_sum = is_sum and np.count_nonzero(others, axis=0).max() > 9
+    if is_sum or re.fullmatch(r"(grand )?totals?:?|sum|mean|average", last_id.casefold()):
+        raise InputError(f"{table.source}: the last row looks like a row of totals. Remove it.")
+
+
+def side_columns(other: Frame, picked: Sequence[str], table: Frame) -> Part:
+    """Another frame about the table's rows: with its ids, and the picked columns or else all."""
+    data = other.find(picked)
+    if len(other.names) - other.has_index == 1 and other.ids is None:
+        return other.with_ids([0] * other.has_index), [len(other.names) - 1]
+    name = shared_id_name(other, table.id_name if id_rank(table.id_name) != ROW_LABEL else None)
+    other = identify(other, set(table.ids or ()), name, data)
+    if other.id_columns and not (name or other.is_file or other.has_index):
+        column = other.column(other.id_columns[0])
+        if len(other.id_columns) == 1 and not id_rank(other.id_name) and not column.is_wordy():
+            if not table.ids:
+                return other.with_ids([]), data or list(range(len(other.names)))
+            raise InputError(
+                f"{other.source}: column {other.id_name!r} may be the ids. If it is, rename it "
+                "'id'. If not, add a column 'id'."
+            )
+    return other, data or data_columns(other)
+
+
+def beside(part: Part, table: Frame, rows: np.ndarray, text: str, codes: set[int]) -> Table:
+    """Those columns for these rows of the table; the ones in ``codes`` hold categories."""
+    other, columns = part
+    is_own = other.columns is table.columns or other is table.obs
+    order = rows if is_own else join_rows(other, table, rows)
+    return to_table(other, columns, text, codes).take_rows(order)
+
+
+def as_nuisance(parts: list[Table]) -> Nuisance | None:
+    numbers, categories = [], []
+    for part in parts:
+        remedy = "Nuisance columns are never filled in or dropped: "
+        with part.naming_cells(
+            remedy + "leave those rows out.", remedy + "use --missing drop-rows."
+        ):
+            require_finite(part.values)
+        numbers.append(dense_columns(part.values, ~part.categorical))
+        categories += [
+            np.unique(codes, return_inverse=True)[1]
+            for codes in dense_columns(part.values, part.categorical).T
+        ]
+    if not parts:
+        return None
+    codes = np.array(categories, dtype=np.intp).reshape(-1, parts[0].n_rows).T
+    return Nuisance(np.hstack(numbers), codes)
+
+
+def single_column(table: Table, what: str) -> Any:
+    """A table's one column: numbers with NaN, or else labels with None, where it is empty."""
+    if table.n_columns != 1:
+        raise InputError(f"{table.source}: name one column of {what}, as in {table.source}:COLUMN.")
+    values = dense_columns(table.values, [0])
+    with table.naming_cells():
+        require_finite(values, allow_nan=True)
+    if not table.levels:
+        return values[:, 0]
+    return np.array([*table.levels[0], None])[np.nan_to_num(values[:, 0], nan=-1).astype(int)]
+
+
+def complete_rows(*tables: Table) -> np.ndarray:
+    gaps = np.concatenate([missing_cells(table.values)[0] for table in tables])
+    return np.setdiff1d(np.arange(tables[0].n_rows), gaps)
+
+
+def resolve_missing(tables: dict[str, Table], policy: str) -> tuple[dict[str, Table], str]:
+    """Apply a policy for the columns with missing or infinite cells, and say what was done."""
+    gaps = np.concatenate([missing_cells(table.values)[1] for table in tables.values()])
+    if not gaps.size:
+        return tables, ""
+    columns = np.unique(gaps)
+    if policy == "drop-columns":
+        first = tables["linked"]
+        if len(columns) == first.n_columns:
+            raise InputError(f"{first.source}: every column has a missing cell, so none is left.")
+        skipped = first.skipped + [(first.labels[j], "missing values") for j in columns]
+        kept = np.setdiff1d(np.arange(first.n_columns), columns)
+        tables = {
+            role: replace(t.take_columns(kept), skipped=skipped) for role, t in tables.items()
+        }
+        return tables, f"{counted(gaps.size, 'cell')}; {counted(len(columns), 'column')} dropped"
+    for role, table in tables.items():
+        if policy == "impute":
+            values = fill_missing(table.values, np.full(table.n_columns, np.nan))
+            tables = tables | {role: replace(table, values=values)}
+            continue
+        remedy = "Choose --missing impute, --missing drop-columns or --missing drop-rows."
+        with table.naming_cells("Correct it, or make it NaN to mark it as missing.", remedy):
+            require_finite(table.values, allow_nan=policy == "keep")
+    return tables, f"{counted(gaps.size, 'cell')}; each column is tested on its observed rows"

@@ -1,0 +1,120 @@
+"""From whatever was passed as a network to its weights in the order of a table's rows."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ngcs._compute.arrays import unmasked
+from ngcs.inputs.edges import frame_as_graph
+from ngcs.inputs.errors import InputError
+from ngcs.inputs.frame import Frame
+from ngcs.inputs.graph import Graph, from_matrix, refuse_distances
+from ngcs.inputs.ids import possible_ids
+from ngcs.inputs.join import join_rows
+from ngcs.inputs.objects import as_frame, is_anndata, is_frame, object_as_graph
+from ngcs.inputs.options import Options
+from ngcs.inputs.points import find_sections, from_points, section_codes
+from ngcs.inputs.stored import stored_graph, stored_points
+from ngcs.networks.neighbours import nearest_by_distance, nearest_neighbor_network
+
+
+@dataclass(frozen=True)
+class Network:
+    weights: Any  # as given, so perhaps directed, with a node per row
+    coordinates: np.ndarray | None = None  # NaN for a row without a point
+    sections: str = ""  # the column within whose labels points were linked
+
+
+def as_graph(network: Any, coordinates: Any, X: Any, table: Frame, options: Options) -> Graph:
+    """Objects as a graph. Names are looked up in ``X``, from which ``table`` was made."""
+    if is_anndata(X) and isinstance(coordinates, str):
+        return stored_points(getattr(X, "_adata", X), coordinates, table.source, options)
+    if is_anndata(X) and coordinates is None and isinstance(network, str | None):
+        return stored_graph(getattr(X, "_adata", X), network, table.source, options)
+    if hasattr(network, "induced"):
+        return Graph(network.adjacency, "network", "aligned network")
+    if sparse.issparse(network):
+        return from_matrix(network, "network", "adjacency matrix")
+    is_nested = isinstance(network, list | tuple) and all(np.ndim(row) == 1 for row in network)
+    if is_nested or (hasattr(network, "__array__") and not is_frame(network)):
+        return from_matrix(unmasked(network), "network", "adjacency matrix")
+    if network is None and coordinates is None:
+        raise InputError(
+            "A network is needed:",
+            "pass network= or coordinates=.",
+            "give --network FILE or --coordinates FILE.",
+        )
+    if are_names(coordinates):
+        own = replace(table.obs or table, ids=None)
+        graph = from_points(own, set(), replace(options, id_column=None), as_list(coordinates))
+        return replace(graph, ids=None, frame=None)
+    known = possible_ids(table, options.id_column)
+    if coordinates is not None:
+        return from_points(as_frame(coordinates, "coordinates"), known, options)
+    if is_frame(network):
+        return frame_as_graph(as_frame(network, "network"), known, options)
+    return object_as_graph(network, "network", known)
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def are_names(value: Any) -> bool:
+    return bool(as_list(value)) and all(isinstance(name, str) for name in as_list(value))
+
+
+def place(
+    graph: Graph, rows: np.ndarray, kept: np.ndarray, table: Frame, options: Options
+) -> Network:
+    """The network among the ``kept`` rows of the table, where node i is row ``rows[i]``."""
+    places = np.full(table.n_rows + 1, -1)
+    places[kept] = np.arange(len(kept))
+    nodes = np.flatnonzero(places[rows] >= 0)
+    if graph.points is None:
+        if options.weights is None:
+            refuse_distances(graph)
+        weights = _moved(graph.weights, places[rows], len(kept))
+        is_distance = options.weights == "distances"
+        return Network(
+            nearest_by_distance(weights, options.n_neighbors) if is_distance else weights
+        )
+    points, rows = graph.points[nodes], rows[nodes]
+    frames = [(table.obs or table, rows)]
+    frames += [] if graph.frame is None else [(graph.frame.obs or graph.frame, nodes)]
+    name, sections = _sections(options.sections, points, frames, graph.source)
+    try:
+        links = nearest_neighbor_network(points, options.n_neighbors, sections)
+    except ValueError as error:
+        raise InputError(f"{graph.source}: {error}") from error
+    coordinates = np.full((len(kept), points.shape[1]), np.nan)
+    coordinates[places[rows]] = points
+    return Network(_moved(links, places[rows], len(kept)), coordinates, name)
+
+
+def _sections(
+    given: Any, points: np.ndarray, frames: list[tuple[Frame, np.ndarray]], source: str
+) -> tuple[str, np.ndarray | None]:
+    if given is None:
+        return find_sections(points, frames, source)
+    if not isinstance(given, str):
+        labels, (table, rows) = as_frame(given, "sections"), frames[0]
+        return "sections", section_codes(
+            labels, int(labels.has_index), join_rows(labels, table, rows)
+        )
+    if given == "none":
+        return "", None
+    frame, rows = next((pair for pair in frames if given in pair[0].names), frames[-1])
+    return given, section_codes(frame, frame.find([given])[0], rows)
+
+
+def _moved(weights: Any, places: np.ndarray, n_rows: int) -> Any:
+    """Put node i at ``places[i]``, dropping it where that is negative."""
+    if np.array_equal(places, np.arange(n_rows)):
+        return weights
+    edges = sparse.coo_array(weights)
+    starts, ends = places[edges.row], places[edges.col]
+    kept = (starts >= 0) & (ends >= 0)
+    return sparse.csr_array((edges.data[kept], (starts[kept], ends[kept])), (n_rows, n_rows))

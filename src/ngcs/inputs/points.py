@@ -1,0 +1,114 @@
+"""Coordinates: which columns they are, and which points lie in one section."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from ngcs.inputs.column import category_key
+from ngcs.inputs.errors import InputError, examples
+from ngcs.inputs.frame import Frame, finite_numbers
+from ngcs.inputs.graph import Graph
+from ngcs.inputs.ids import SECTION_NAMES, data_columns, identify
+from ngcs.inputs.options import Options
+
+_AXES = [("x", "y", "z"), ("X", "Y", "Z"), ("pxl_col_in_fullres", "pxl_row_in_fullres")]
+_SAMPLE_NAMES = re.compile(r"(?i)(sample|donor|patient|tissue|orig.ident)[_. ]?(id|name)?")
+
+
+def named_axes(names: list[str]) -> list[int]:
+    """Positions of x, y and perhaps z. One letter case first: R names its row numbers X."""
+    for spelled in (names, [name.casefold() for name in names]):
+        for axes in _AXES:
+            if set(axes[:2]) <= set(spelled):
+                return [spelled.index(axis) for axis in axes if axis in spelled]
+    return []
+
+
+def from_points(
+    frame: Frame, known: set[str], options: Options, picked: Sequence[str] = ()
+) -> Graph:
+    """Points, which are linked only once it is known which of them stay."""
+    axes = frame.find(picked) or named_axes(frame.names)
+    frame = identify(frame, known, shared_id_name(frame, options.id_column), data=axes)
+    axes = axes or _unnamed_axes(frame)
+    points = finite_numbers(frame, axes)
+    how = f"{options.n_neighbors} nearest neighbours by {examples(frame.names[j] for j in axes)}"
+    points = points.toarray() if sparse.issparse(points) else points
+    return Graph(None, frame.source, how, frame.ids, points.astype(float), frame)
+
+
+def shared_id_name(frame: Frame, name: str | None) -> str | None:
+    """The name of the table's id columns, if this frame has them too."""
+    return name if name and frame.has_header and {*name.split(",")} <= {*frame.names} else None
+
+
+def _unnamed_axes(frame: Frame) -> list[int]:
+    """All columns, if there are at most two or they are numbered alike."""
+    columns = data_columns(frame)
+    names = [frame.names[j] for j in columns]
+    is_series = len({name.rstrip("0123456789") for name in names}) == 1
+    if len(columns) <= 2 or isinstance(frame.columns, range):
+        return columns
+    is_flag = [np.isin(frame.column(j).numbers()[0], (0, 1)).all() for j in columns]
+    if is_series and len(columns) == 5 and is_flag[0]:
+        return columns[3:]  # Visium's older list: in tissue, array row and column, then pixels
+    if is_series and not any(is_flag):
+        return columns
+    raise InputError(
+        f"{frame.source}: which of {examples(names, 8)} are the coordinates?",
+        "Pass only those columns.",
+        f"Name them, as in {frame.source}:X,Y",
+    )
+
+
+def section_codes(frame: Frame, position: int, rows: np.ndarray) -> np.ndarray:
+    codes, words = frame.filled(position)
+    return np.unique(list(map(category_key, words)), return_inverse=True)[1][codes[rows]]
+
+
+def find_sections(
+    points: np.ndarray, frames: list[tuple[Frame, np.ndarray]], source: str
+) -> tuple[str, np.ndarray | None]:
+    """The name and codes of a column whose sections lie on top of one another, if there is one.
+
+    ``frames`` may hold it, each with the rows that go with the points.
+    """
+    from scipy.spatial import KDTree
+
+    probes = np.arange(0, len(points), len(points) // 2000 + 1)
+    distances, near = KDTree(points, balanced_tree=False).query(points[probes], 2)
+    near = np.where(near[:, 0] == probes, near[:, 1], near[:, 0]) % len(points)
+    is_stacked = np.mean(distances[:, 1] == 0) > 0.5
+    doubt = ""
+    for name, codes in _labels(frames, every=bool(is_stacked)):
+        is_apart = codes[probes] != codes[near]
+        if SECTION_NAMES.fullmatch(name) and is_apart.mean() > 0.25:
+            return name, codes
+        separates = is_stacked and is_apart[distances[:, 1] == 0].all()
+        if separates or (_SAMPLE_NAMES.fullmatch(name) and is_apart.mean() > 0.25):
+            doubt = doubt or name
+    if is_stacked and not doubt:
+        repeats = np.unique(points, axis=0, return_counts=True)[1]
+        doubt = "COLUMN" if np.median(repeats) == repeats.max() else ""
+    if doubt:
+        raise InputError(
+            f"{source}: the points seem to be of several sections that share coordinates.",
+            f"Pass sections={doubt!r} to link points within each, or sections='none'.",
+            f"Use --sections {doubt} to link points within each, or --sections none.",
+        )
+    return "", None
+
+
+def _labels(
+    frames: list[tuple[Frame, np.ndarray]], every: bool
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Columns named as sections are, or ``every`` column of text, that have few values."""
+    for frame, rows in frames:
+        for j, name in enumerate([] if isinstance(frame.columns, range) else frame.names):
+            is_named = SECTION_NAMES.fullmatch(name) or _SAMPLE_NAMES.fullmatch(name)
+            if is_named or (every and getattr(frame.columns[j], "words", None)):
+                codes, words = frame.column(j).coded()
+                if 1 < len(words) <= len(codes) / 5:
+                    yield name, codes[rows]

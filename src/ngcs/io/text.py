@@ -1,0 +1,175 @@
+"""Read delimited text as a frame: at once if it is regular, or else line by line."""
+
+import gzip
+import io
+import unicodedata
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ngcs._compute.memory import require_memory
+from ngcs.inputs.column import MISSING_NUMBERS, Column
+from ngcs.inputs.errors import InputError
+from ngcs.inputs.frame import Frame
+from ngcs.io import dialect
+from ngcs.io.dialect import COMMENT_MARKS, WHITESPACE, Row
+from ngcs.io.header import Hints, Layout, find_layout
+from ngcs.io.source import Source
+
+SAMPLE_LINES, SAMPLE_CHARACTERS = 400, 200_000
+
+
+def read_text(source: Source, hints: Hints) -> Frame:
+    def rows_of(lines: Iterable[str], strict: bool) -> Iterator[Row]:
+        lines = map(dialect.attributes_as_weight, lines) if hints.is_network else lines
+        rows = dialect.split_lines(lines, separator, source.name, strict)
+        return (row for row in rows if hints.marked_ids or not dialect.is_comment(row.cells))
+
+    with source.path.open("rb") as file:
+        binary: Any = gzip.GzipFile(fileobj=file) if source.is_gzipped else file
+        stream = io.TextIOWrapper(binary, encoding="utf-8-sig")
+        head, is_whole = _first_lines(stream, hints)
+        if any("\0" in line for line in head):
+            raise InputError(f"{source.name}: holds NUL bytes, so it is not plain UTF-8 text.")
+        separator = dialect.find_separator(head)
+        comments = [
+            Row(k + 1, dialect.split_line(line.lstrip("#% "), separator))
+            for k, line in enumerate(head)
+            if line.startswith(COMMENT_MARKS)
+        ]
+        layout = find_layout(list(rows_of(head, strict=False)), comments, source.name, hints)
+        if not is_whole:
+            text, n_characters = "".join(head).encode(), source.path.stat().st_size
+            if source.is_gzipped:
+                n_characters *= len(text) // len(gzip.compress(text, 1)) + 1
+            n_cells = n_characters / len(text) * len(head) * layout.width
+            require_memory(16 * n_cells + n_characters * source.is_gzipped, "it")
+            # polars would count lines otherwise if some end in a bare carriage return.
+            is_plain = "\r" not in tuple(np.atleast_1d(stream.newlines or ""))
+            if is_plain and (columns := _read_quickly(source, layout, separator, head)):
+                return as_frame(columns, layout, source)
+            require_memory(100 * n_cells + 2 * n_characters, "its irregular text")
+        rows = rows_of(chain(head, stream), strict=True)
+        return as_frame(collect_rows(rows, layout, source), layout, source)
+
+
+def _first_lines(stream: Iterable[str], hints: Hints) -> tuple[list[str], bool]:
+    """Enough lines to tell the layout, and whether they are the whole file."""
+    lines: list[str] = []
+    n_lines = n_characters = 0
+    for line in stream:
+        lines.append(line)
+        is_marked = line.startswith(COMMENT_MARKS) and not hints.marked_ids
+        n_lines += bool(line.strip()) and not (is_marked or dialect.is_prose_comment(line))
+        n_characters += len(line)
+        if n_lines >= SAMPLE_LINES or (n_lines >= 12 and n_characters >= SAMPLE_CHARACTERS):
+            return lines, False
+    return lines, True
+
+
+def _read_quickly(
+    source: Source, layout: Layout, separator: str, head: list[str]
+) -> list[pl.Series]:
+    """Let polars parse a regular file; return nothing if it needs reading line by line."""
+    # polars takes 1.234 for a decimal even among decimal commas, so those are parsed later.
+    is_text = list(layout.is_text | layout.decimal_comma)
+    if separator == WHITESPACE and head[layout.first_line - 1].endswith(" \n"):
+        is_text.append(True)
+    schema = {str(j): pl.String if text else pl.Float64 for j, text in enumerate(is_text)}
+    # polars takes a file that starts with x^ for a zlib stream; a line in front prevents that.
+    is_padded = head[0].startswith("x^") and not source.is_gzipped
+    try:
+        frame = pl.read_csv(
+            b"\n" + source.path.read_bytes() if is_padded else source.path.resolve(),
+            has_header=False,
+            separator=separator,
+            skip_lines=layout.first_line - 1 + is_padded,
+            schema=schema,
+            null_values={name: "NA" for name, dtype in schema.items() if dtype == pl.Float64},
+            glob=False,
+        )
+    except (pl.exceptions.PolarsError, OSError):
+        return []
+    if frame.to_series(0).has_nulls():
+        frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
+    columns = [c.str.strip_chars() if c.dtype == pl.String else c for c in frame.get_columns()]
+    columns, beyond = columns[: layout.width], columns[layout.width :]
+    # A short line ends in nulls; between spaces, a null anywhere means that cells have shifted.
+    gaps = columns if separator == WHITESPACE else columns[-1:]
+    is_irregular = (
+        frame.is_empty()
+        or any(column.count() for column in beyond)
+        or any(0 < c.null_count() < len(c) or (c.has_nulls() and gaps is columns) for c in gaps)
+        or columns[0].str.contains(r"^([#%`]|$)").any()
+        or any(c.str.contains(r'^["{]|\r').any() for c in columns if c.dtype == pl.String)
+    )
+    return [] if is_irregular else columns
+
+
+def collect_rows(rows: Iterable[Row], layout: Layout, source: Source) -> list[pl.Series]:
+    """Gather rows into columns of text, refusing any row of another width."""
+    width = layout.width
+
+    def cells_of(row: Row) -> list[str]:
+        cells = dialect.fit_width(row.cells, width)
+        if len(cells) != width and not dialect.is_comment(cells):
+            raise dialect.wrong_width(row, width, source.name)
+        return cells if len(cells) == width else []
+
+    stream = chain.from_iterable(cells_of(row) for row in rows if row.line >= layout.first_line)
+    blocks = iter(lambda: list(islice(stream, 1_000_000)), [])
+    cells = pl.concat([pl.Series(block, dtype=pl.String) for block in blocks], rechunk=True)
+    numbers = _as_numbers(cells, layout.decimal_comma)
+    is_text = layout.is_text | numbers.is_null().to_numpy().reshape(-1, width).any(axis=0)
+    by_column = numbers.to_numpy().reshape(-1, width).T
+    return [
+        cells.gather_every(width, j) if is_text[j] else pl.Series(by_column[j])
+        for j in range(width)
+    ]
+
+
+def _as_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:
+    """Plain numbers, and NaN for gaps. Null marks a cell that is left to ``parse_numbers``."""
+    plain = cells.str.replace_many([",", "."], [".", ","]) if decimal_comma else cells
+    numbers = plain.cast(pl.Float64, strict=False)
+    failed = numbers.is_null().arg_true()
+    is_gap = cells.gather(failed).fill_null("").str.to_lowercase().is_in(MISSING_NUMBERS)
+    return numbers.scatter(failed.filter(is_gap), np.nan) if is_gap.any() else numbers
+
+
+def as_column(cells: pl.Series, decimal_comma: bool = False) -> Column:
+    """Text is kept only where numbers would not give it back."""
+    if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
+        is_exact = cells.dtype.is_integer() and not cells.has_nulls()
+        return Column((cells if is_exact else cells.cast(pl.Float64)).to_numpy())
+    is_category = cells.dtype in (pl.Categorical, pl.Enum)
+    cells = pl.Series(map(str, cells)) if cells.dtype.is_nested() else cells.cast(pl.String)
+    whole = cells.cast(pl.Int64, strict=False)
+    if not is_category and not whole.has_nulls() and whole.cast(pl.String).equals(cells):
+        return Column(whole.to_numpy())
+    words = cells.drop_nulls().unique(maintain_order=True)
+    words = words.filter(words != "")
+    codes = cells.cast(pl.Enum(words), strict=False).to_physical().cast(pl.Int64).fill_null(-1)
+    return Column(codes.to_numpy(), words.to_list(), is_category, decimal_comma)
+
+
+def as_frame(cells: list[pl.Series], layout: Layout, source: Source) -> Frame:
+    """Name the columns, and drop unnamed empty ones that stray separators left at either end."""
+    header, columns = list(layout.header or [""] * layout.width), []
+    for series, is_text in zip(cells, layout.is_text, strict=True):
+        is_late = series.dtype == pl.String and layout.decimal_comma and not is_text
+        if is_late and not (numbers := _as_numbers(series, decimal_comma=True)).has_nulls():
+            series = numbers
+        columns.append(as_column(series, layout.decimal_comma))
+    # An unnamed first column keeps its empty name, which marks it as row labels.
+    names = [
+        unicodedata.normalize("NFC", name) or ("" if layout.header and not j else f"column_{j + 1}")
+        for j, name in enumerate(header)
+    ]
+    for end in (-1, 0):
+        while columns and not header[end] and not columns[end].coded()[1]:
+            del header[end], names[end], columns[end]
+    return Frame(names, columns, source.name, has_header=bool(layout.header), is_file=True)
