@@ -29,7 +29,7 @@ def as_table(X: Any) -> Table:
 def covariates_of(
     frame: Frame, picked: Sequence[int], reasons: dict[int, str], options: Options
 ) -> tuple[Table, list[int]]:
-    """The table to test, and its columns' positions. ``reasons`` are those for setting any aside."""
+    """The table to test, and its columns' positions. ``reasons`` set some columns aside."""
     every = not picked and options.id_column != NO_ID_COLUMN
     labels = [j for j in label_columns(frame, every) if j not in picked]
     reasons = dict.fromkeys(labels, "row labels") | reasons

@@ -145,8 +145,8 @@ def read_study(
     if is_file or settings.missing != "keep":  # otherwise the selector's own pass finds the gaps
         tables, facts["Missing"] = roles.resolve_missing(tables, settings.missing)
         if tables["linked"].n_columns < len(used):
-            names = set(tables["linked"].labels)
-            used = [j for j in used if frame.names[j] in names]
+            left = set(tables["linked"].labels)
+            used = [j for j in used if frame.names[j] in left]
             columns = _columns(frame, tables["linked"], used, settings.layer)
     if n_dropped:
         facts["Missing"] = f"{counted(n_dropped, 'row')} dropped"
