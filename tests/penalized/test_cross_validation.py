@@ -139,7 +139,7 @@ def test_failure_to_converge_is_announced():
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(2, 30))
     with pytest.warns(RuntimeWarning, match="lasso did not converge"):
-        cross_validate(np.c_[x, x + 1e-4 * y], y, "lasso", lambdas=[0], tol=1e-9)
+        cross_validate(np.c_[x, x + 1e-6 * y], y, "lasso", lambdas=[0], tol=1e-12)
 
 
 X, Y = problem(12, 4)
@@ -179,9 +179,9 @@ def test_a_new_process_neither_compiles_nor_imports_scikit_learn():
     cross_validate(np.eye(12), Y)
     script = """
 import sys, numpy as np
-from ngcs.penalized import cross_validate, kernels
+from ngcs.penalized import cross_validate, wide
 cross_validate(np.eye(12), np.arange(12))
-stats = kernels.solve_strong_sets.stats
+stats = wide._fit_until.stats
 assert stats.cache_hits and not stats.cache_misses and "sklearn" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

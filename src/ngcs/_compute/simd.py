@@ -21,6 +21,7 @@ from numpy.typing import DTypeLike, NDArray
 from ngcs._compute.memory import require_memory
 
 _LINE = 64  # bytes
+PANEL_BYTES = 2 * _LINE
 _FLAGS = ("reassoc", "contract")
 
 
@@ -53,6 +54,12 @@ def _compiled_as(emit: Callable) -> Callable[[Callable], Any]:
     return lambda plain: plain if config.DISABLE_JIT else intrinsic(prefer_literal=True)(emit)
 
 
+def _spread(builder: Any, vector: Any, value: Any) -> Any:
+    """A vector with `value` in every lane."""
+    first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
 def _emit_weighted_row_sum(
     typing_context: Any, indices: Any, weights: Any, block: Any, first: Any, width: Any, out: Any
 ) -> Any:
@@ -66,7 +73,6 @@ def _emit_weighted_row_sum(
             for i in (0, 1, 2, 5)
         )
         vector = ir.VectorType(context.get_value_type(block.dtype), lanes)
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
         start = builder.gep(source.data, [context.cast(builder, arguments[3], first, types.intp)])
         row_length = builder.extract_value(source.shape, 1)
         total = cgutils.alloca_once_value(builder, vector(None))
@@ -76,8 +82,7 @@ def _emit_weighted_row_sum(
             address = builder.gep(start, [builder.mul(row, row_length)])
             values = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
             factor = builder.load(builder.gep(factors.data, [loop.index]))
-            factor = builder.insert_element(vector(None), factor, ir.IntType(32)(0))
-            factor = builder.shuffle_vector(factor, factor, everywhere)
+            factor = _spread(builder, vector, factor)
             term = builder.fmul(factor, values, flags=["contract"])
             builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
         result = builder.bitcast(target.data, vector.as_pointer())
@@ -167,9 +172,7 @@ def _emit_subtract_multiple(_: Any, scale: Any, x: Any, y: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         vector, count, pointers = _lines(context, builder, x, arguments[1:])
-        first = builder.insert_element(vector(None), arguments[0], ir.IntType(32)(0))
-        everywhere = ir.VectorType(ir.IntType(32), vector.count)(None)
-        scales = builder.shuffle_vector(first, first, everywhere)
+        scales = _spread(builder, vector, arguments[0])
         with cgutils.for_range(builder, count) as loop:
             source, target = (builder.gep(start, [loop.index]) for start in pointers)
             term = builder.fmul(scales, builder.load(source), flags=_FLAGS)
@@ -182,3 +185,36 @@ def _emit_subtract_multiple(_: Any, scale: Any, x: Any, y: Any) -> Any:
 def subtract_multiple(scale: float, x: NDArray, y: NDArray) -> None:
     """For rows made by `padded_zeros`. Compiled, it runs on to the end of y's last cache line."""
     y -= scale * x[: len(y)]
+
+
+def _emit_combine_rows(_: Any, weights: Any, panel: Any, outs: Any) -> Any:
+    kind = _common_type(*weights, *outs)
+    lanes = 8 * PANEL_BYTES // kind.dtype.bitwidth
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        factors, targets = (
+            [context.make_array(kind)(context, builder, row).data for row in rows]
+            for rows in (cgutils.unpack_tuple(builder, arguments[i]) for i in (0, 2))
+        )
+        source = context.make_array(panel)(context, builder, arguments[1])
+        vector = ir.VectorType(context.get_value_type(kind.dtype), lanes)
+        start = builder.bitcast(source.data, vector.as_pointer())
+        totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in factors]
+        with cgutils.for_range(builder, builder.extract_value(source.shape, 0)) as loop:
+            row = builder.load(builder.gep(start, [loop.index]), align=_LINE)
+            for total, factor in zip(totals, factors, strict=True):
+                factor = _spread(builder, vector, builder.load(builder.gep(factor, [loop.index])))
+                term = builder.fmul(factor, row, flags=_FLAGS)
+                builder.store(builder.fadd(builder.load(total), term, flags=_FLAGS), total)
+        for total, target in zip(totals, targets, strict=True):
+            target = builder.bitcast(target, vector.as_pointer())
+            builder.store(builder.load(total), target, align=_LINE)
+
+    return types.void(weights, panel, outs), generate
+
+
+@_compiled_as(_emit_combine_rows)
+def combine_rows(weights: tuple, panel: NDArray, outs: tuple) -> None:
+    """Several combinations of a panel's rows, which are `PANEL_BYTES` long and are read once."""
+    for factors, out in zip(weights, outs, strict=True):
+        out[: panel.shape[1]] = factors[: len(panel)] @ panel

@@ -1,19 +1,30 @@
 """Choose λ by cross-validation, for several penalties at once."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ngcs._compute.progress import stage
+from ngcs._compute.simd import padded_copy
 from ngcs._compute.threads import parallel_map, stop_if_abandoned
-from ngcs.penalized.design import Scaling, fold_design, refuse_masked, standardize
+from ngcs.penalized.design import (
+    SAFE_FACTOR,
+    Design,
+    Scaling,
+    fold_design,
+    refuse_masked,
+    standardize,
+)
 from ngcs.penalized.folds import Seed, fold_counts
-from ngcs.penalized.paths import PENALTIES, Path, path_starter
+from ngcs.penalized.paths import PENALTIES, Path, penalty_problem
+from ngcs.penalized.tall import TallPath, fold_grams
+from ngcs.penalized.wide import WidePath, column_panels
 
 _N_LAMBDAS = 100
+_CELLS_PER_CALL = 2**20  # small problems fit several λ between two looks at Ctrl-C
 
 
 @dataclass(frozen=True)
@@ -103,16 +114,17 @@ def cross_validate(
     n = scaling.n
     grid = _default_grid(data, scaling) if lambdas is None else _checked_grid(lambdas)
     design = fold_design(data, *fold_counts(folds, n, random_state))
-    start_path = path_starter(design, n, grid * scaling.factor[-1], tol)
+    start_path = _path_starter(design, n, grid * scaling.factor[-1], tol)
     may_stop = early_stop and n <= len(data) - 1  # on tall data the error often falls again
+    stride = 1 if may_stop else max(1, _CELLS_PER_CALL // data.size)
 
     def follow(penalty: str) -> tuple[PenalizedFit, bool]:
         path = start_path(penalty)
         while len(path.errors) < len(grid) and not (may_stop and _overfitted(path, n)):
             stop_if_abandoned()
-            finished = len(path.errors)
-            path.advance()
-            report(len(path.errors) - finished)
+            count = min(stride, len(grid) - len(path.errors))
+            path.advance(count)
+            report(count)
         return _original_scale(path, grid, scaling), path.stalled
 
     names = sorted(set(penalties), reverse=True)  # SCAD, the slowest, starts first
@@ -136,6 +148,21 @@ def lambda_grid(X: ArrayLike, y: ArrayLike) -> NDArray:
     array([2.   , 0.002])
     """
     return _default_grid(*standardize(X, y))
+
+
+def _path_starter(design: Design, n: int, lambdas: NDArray, tol: float) -> Callable[[str], Path]:
+    """Do the work that all penalties share; return a function that starts one penalty's path."""
+    p = len(design.data) - 1
+    # Single precision halves the work, where its rounding is far below the tolerance.
+    real = np.float32 if tol >= 5e-5 and design.factor.max() < SAFE_FACTOR else np.float64
+    # Gram matrices of all columns pay off for tall data, while they take little memory beside it.
+    if n > p and len(design.train) * p**2 <= max(2 * n * p, 2**24):
+        grams = fold_grams(design, real)
+        return lambda penalty: TallPath(penalty_problem(penalty, lambdas, tol, real), *grams)
+    if real is np.float32:
+        design = Design._make(padded_copy(part, part.shape, real) for part in design)
+    panels = column_panels(design.data, n)
+    return lambda penalty: WidePath(penalty_problem(penalty, lambdas, tol, real), design, panels)
 
 
 def _overfitted(path: Path, n: int) -> bool:

@@ -7,7 +7,20 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 
 from ngcs._compute.simd import padded_zeros
-from ngcs.penalized import kernels
+from ngcs.penalized.descent import dot, kernel
+
+# A column whose spread shrinks by more than this in some fold loses digits to cancellation.
+SAFE_FACTOR = 30
+
+
+class Design(NamedTuple):
+    """In fold f, column j is (data[j] - center[f, j]) * factor[f, j]; the last column is y."""
+
+    data: NDArray
+    train: NDArray  # folds x n weights, summing to 1 in each fold
+    test: NDArray  # folds x n weights, summing to 1 over all folds but the last
+    center: NDArray
+    factor: NDArray
 
 
 class Scaling(NamedTuple):
@@ -44,13 +57,13 @@ def standardize(X: ArrayLike, y: ArrayLike) -> tuple[NDArray, Scaling]:
         data[:p, start : min(start + 64, n)] = X[start : start + 64].T
     data[p, :n] = y
     scaling = Scaling(n, np.zeros(p + 1), np.zeros(p + 1))
-    kernels.standardize_rows(data, *scaling)
+    _standardize_rows(data, *scaling)
     for j in np.flatnonzero(~np.isfinite(scaling.center))[:1]:
         raise ValueError(f"{'y' if j == p else f'Column {j} of X'} holds NaN or infinity.")
     return data, scaling
 
 
-def fold_design(data: NDArray, train_counts: NDArray, test_counts: NDArray) -> kernels.Design:
+def fold_design(data: NDArray, train_counts: NDArray, test_counts: NDArray) -> Design:
     """Standardise anew in each fold. A last fold is added that trains and tests on all rows."""
     n_folds, n = train_counts.shape
     train, test = padded_zeros((2, n_folds + 1, n), float)
@@ -58,6 +71,41 @@ def fold_design(data: NDArray, train_counts: NDArray, test_counts: NDArray) -> k
     train[-1, :n] = test[-1, :n] = 1 / n
     test[:-1, :n] = test_counts / test_counts.sum()
     center, factor = np.empty((2, len(train), len(data)))
-    kernels.fold_moments(data, train, center, factor)
+    _fold_moments(data, train, center, factor)
     factor[:, -1] = 1  # y keeps one scale, so that λ means the same in every fold
-    return kernels.Design(data, train, test, center, factor)
+    return Design(data, train, test, center, factor)
+
+
+@kernel
+def _standardize_rows(data: NDArray, n: int, center: NDArray, factor: NDArray) -> None:
+    """Give each row's n entries mean 0 and variance 1; rows constant up to rounding become 0."""
+    for j in range(len(data)):
+        row = data[j]
+        first, mean, spread = row[0], 0.0, 0.0
+        for i in range(n):
+            row[i] -= first
+            mean += row[i]
+            spread += abs(row[i])
+        mean /= n
+        center[j] = first + mean
+        # Dividing by the spread first keeps the squares from overflowing or vanishing.
+        scale = n / spread if spread > 4e-16 * n * abs(first) else 0.0
+        for i in range(n):
+            row[i] = (row[i] - mean) * scale
+        rescale = (n / dot(row, row)) ** 0.5 if scale else 0.0
+        for i in range(n):
+            row[i] *= rescale
+        factor[j] = scale * rescale
+
+
+@kernel
+def _fold_moments(data: NDArray, train: NDArray, center: NDArray, factor: NDArray) -> None:
+    """Fill in each row's mean and inverse standard deviation (0 if constant) in each fold."""
+    for j in range(len(data)):
+        for f in range(len(train)):
+            mean, variance = dot(data[j], train[f]), 0.0
+            for i in range(data.shape[1]):
+                deviation = data[j, i] - mean
+                variance += train[f, i] * deviation * deviation
+            center[f, j] = mean
+            factor[f, j] = 1 / variance**0.5 if variance > 1e-26 * mean * mean else 0.0
