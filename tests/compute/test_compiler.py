@@ -69,10 +69,10 @@ def test_an_edit_to_the_vector_instructions_takes_effect(tmp_path):
     script = tmp_path / "script.py"
     script.write_text("""
 from ngcs._compute.compiler import kernel
-from ngcs._compute.simd import padded_zeros, subtract_multiple
+from ngcs._compute.simd import padded_zeros, subtract_multiples
 @kernel
 def subtract(x, y):
-    subtract_multiple(2.0, x, y)
+    subtract_multiples((2.0,), (x,), y)
 x, y = padded_zeros((2, 8), float)
 x += 1
 subtract(x, y)

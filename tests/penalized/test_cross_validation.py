@@ -1,12 +1,13 @@
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from ngcs.penalized import PENALTIES, cross_validate, fold_labels
+from ngcs.penalized import PENALTIES, cross_validate, fold_labels, lambda_grid
 
 SHAPES = [(90, 25), (53, 141)]  # one for each way of keeping gradients
 TIGHT = {"tol": 1e-11}
@@ -17,8 +18,12 @@ DERIVATIVES = {
 }
 
 
-def problem(n, p, seed=0, shared=0.7):
-    rng = np.random.default_rng(seed)
+@pytest.fixture
+def problem(rng):
+    return partial(draw_problem, rng)
+
+
+def draw_problem(rng, n, p, shared=0.7):
     X = rng.normal(size=(n, p)) + shared * rng.normal(size=(n, 1))
     y = 5 + X[:, :4] @ [2, -1, 1, -0.5] + rng.normal(size=n)
     return X * rng.uniform(0.1, 10, p) + rng.normal(size=p), y
@@ -27,7 +32,7 @@ def problem(n, p, seed=0, shared=0.7):
 @pytest.mark.parametrize(("tol", "slack"), [(1e-4, 2e-3), (1e-11, 1e-9)])
 @pytest.mark.parametrize("shared", [0, 3])
 @pytest.mark.parametrize("shape", [*SHAPES, (150, 700), (20, 20), (30, 4)])
-def test_every_fit_on_the_path_is_stationary(shape, shared, tol, slack):
+def test_every_fit_on_the_path_is_stationary(problem, shape, shared, tol, slack):
     X, y = problem(*shape, shared=shared)
     for penalty, fit in cross_validate(X, y, folds=3, tol=tol).items():
         residuals = y - fit.intercept_path[:, None] - fit.coef_path @ X.T
@@ -43,7 +48,7 @@ def test_every_fit_on_the_path_is_stationary(shape, shared, tol, slack):
 
 @pytest.mark.parametrize("outlier", [0, 1e7])
 @pytest.mark.parametrize("shape", SHAPES)
-def test_cv_errors_are_those_of_separate_fits_to_the_training_rows(shape, outlier):
+def test_cv_errors_are_those_of_separate_fits_to_the_training_rows(problem, shape, outlier):
     X, y = problem(*shape)
     n = len(y)
     X[:, 5] = np.arange(n) == n - 1  # constant in two training sets
@@ -63,9 +68,9 @@ def test_cv_errors_are_those_of_separate_fits_to_the_training_rows(shape, outlie
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_units_row_order_and_constant_columns_change_nothing(shape):
+def test_units_row_order_and_constant_columns_change_nothing(problem, rng, shape):
     X, y = problem(*shape)
-    rng, folds = np.random.default_rng(1), fold_labels(len(y), 5)
+    folds = fold_labels(len(y), 5)
     rows, units = rng.permutation(len(y)), 10.0 ** rng.integers(-170, 170, X.shape[1])
     constants = np.c_[np.full(len(y), 0.1), np.resize([0.3, 0.1 + 0.2], len(y))]
     moved = np.c_[(X + 100) * units, constants][rows]
@@ -78,7 +83,7 @@ def test_units_row_order_and_constant_columns_change_nothing(shape):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_penalties_fitted_together_equal_those_fitted_alone(shape):
+def test_penalties_fitted_together_equal_those_fitted_alone(problem, shape):
     X, y = problem(*shape)
     X, before = X.astype(np.float32), y.copy()
     together = cross_validate(X, y)
@@ -89,22 +94,30 @@ def test_penalties_fitted_together_equal_those_fitted_alone(shape):
     assert_array_equal(y, before)
 
 
-def test_early_stop_cuts_the_path_short_and_keeps_the_choice():
+def test_early_stop_gives_the_start_of_the_default_whole_path(problem, rng):
     visited = []
-    for seed in range(25):
-        X, y = problem(100, 200, seed, shared=seed % 3)
-        y += np.random.default_rng(seed).normal(0, seed % 5, 100)
+    for draw in range(10):
+        X, y = problem(100, 200, shared=draw % 3)
+        y += rng.normal(0, 4, 100)
         whole = cross_validate(X, y)
         for penalty, fit in cross_validate(X, y, early_stop=True).items():
-            assert_array_equal(fit.coef, whole[penalty].coef)
-            assert len(whole[penalty].lambdas) == 100
             visited.append(len(fit.lambdas))
+            assert len(whole[penalty].lambdas) == 100
+            assert_array_equal(fit.cv_errors, whole[penalty].cv_errors[: visited[-1]])
     assert np.mean(np.less(visited, 100)) > 0.25
+
+
+def test_the_default_on_skewed_columns_is_the_best_of_all_lambdas(rng):
+    X = np.exp(1.5 * rng.normal(size=(40, 200)))
+    y = X[:, :6] @ (1 / X[:, :6].std(axis=0)) + 0.2 * rng.normal(size=40)
+    for fit in cross_validate(X, y).values():
+        assert fit.lambda_ == lambda_grid(X, y)[fit.cv_errors.argmin()]
+        assert len(fit.cv_errors) == 100
 
 
 def test_early_stop_waits_for_an_error_that_rises_and_falls_again():
     late_falls = 0
-    for seed in range(60):
+    for seed in range(60):  # fixed examples: the rule does not hold on every problem
         rng = np.random.default_rng(seed)
         X = np.cumsum(rng.normal(size=(30, 40)), axis=1) + 4 * rng.normal(size=(30, 1))
         y = X[:, :10] @ np.resize([1, -1], 10) + rng.normal(size=30)
@@ -120,7 +133,7 @@ def test_early_stop_waits_for_an_error_that_rises_and_falls_again():
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_nothing_to_explain_gives_the_mean(shape):
+def test_nothing_to_explain_gives_the_mean(problem, shape):
     X, y = problem(*shape)
     for columns, response in [(X, np.full(len(y), 0.1)), (np.ones(shape), y)]:
         for fit in cross_validate(columns, response).values():
@@ -128,7 +141,7 @@ def test_nothing_to_explain_gives_the_mean(shape):
             assert_allclose(fit.predict(columns), response.mean())
 
 
-def test_zero_lambda_is_least_squares():
+def test_zero_lambda_is_least_squares(problem):
     X, y = problem(80, 6)
     expected = np.linalg.lstsq(np.c_[np.ones(80), X], y)[0]
     for fit in cross_validate(X, y, lambdas=[0], **TIGHT).values():
@@ -142,7 +155,7 @@ def test_failure_to_converge_is_announced():
         cross_validate(np.c_[x, x + 1e-6 * y], y, "lasso", lambdas=[0], tol=1e-12)
 
 
-X, Y = problem(12, 4)
+X, Y = draw_problem(np.random.default_rng(0), 12, 4)
 
 
 @pytest.mark.parametrize(

@@ -43,9 +43,8 @@ def test_matches_ncvreg_and_glmnet(folder):
 
 
 @pytest.mark.parametrize("shape", [(120, 30), (60, 250)])
-def test_lasso_matches_python_glmnet(shape):
+def test_lasso_matches_python_glmnet(shape, rng):
     glmnet = pytest.importorskip("glmnet", reason="needs the glmnet extra")
-    rng = np.random.default_rng(0)
     X = rng.normal(3, rng.uniform(0.5, 4, shape[1]), shape)
     y = X[:, :4] @ [1, -1, 0.5, 0.5] + 2 * rng.normal(size=len(X))
     folds = fold_labels(len(X), 5)

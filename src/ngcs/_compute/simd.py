@@ -167,24 +167,29 @@ def dots(xs: tuple, ys: tuple) -> tuple:
     return tuple(x @ y for x in xs for y in ys)
 
 
-def _emit_subtract_multiple(_: Any, scale: Any, x: Any, y: Any) -> Any:
-    _common_type(x, y)
+def _emit_subtract_multiples(_: Any, scales: Any, xs: Any, y: Any) -> Any:
+    kind = _common_type(*xs, y)
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        vector, count, pointers = _lines(context, builder, x, arguments[1:])
-        scales = _spread(builder, vector, arguments[0])
+        rows = [*cgutils.unpack_tuple(builder, arguments[1]), arguments[2]]
+        vector, count, (*sources, start) = _lines(context, builder, kind, rows)
+        factors = [_spread(builder, vector, x) for x in cgutils.unpack_tuple(builder, arguments[0])]
         with cgutils.for_range(builder, count) as loop:
-            source, target = (builder.gep(start, [loop.index]) for start in pointers)
-            term = builder.fmul(scales, builder.load(source), flags=_FLAGS)
-            builder.store(builder.fsub(builder.load(target), term, flags=_FLAGS), target)
+            target = builder.gep(start, [loop.index])
+            line = builder.load(target)
+            for factor, source in zip(factors, sources, strict=True):
+                term = builder.load(builder.gep(source, [loop.index]))
+                line = builder.fsub(line, builder.fmul(factor, term, flags=_FLAGS), flags=_FLAGS)
+            builder.store(line, target)
 
-    return types.void(x.dtype, x, y), generate
+    return types.void(types.UniTuple(kind.dtype, len(xs)), xs, y), generate
 
 
-@_compiled_as(_emit_subtract_multiple)
-def subtract_multiple(scale: float, x: NDArray, y: NDArray) -> None:
+@_compiled_as(_emit_subtract_multiples)
+def subtract_multiples(scales: tuple, xs: tuple, y: NDArray) -> None:
     """For rows made by `padded_zeros`. Compiled, it runs on to the end of y's last cache line."""
-    y -= scale * x[: len(y)]
+    for scale, x in zip(scales, xs, strict=True):
+        y -= scale * x[: len(y)]
 
 
 def _emit_combine_rows(_: Any, weights: Any, panel: Any, outs: Any) -> Any:

@@ -15,10 +15,11 @@ from numba import njit
 from numpy.typing import NDArray
 
 from ngcs._compute import compiler
-from ngcs._compute.simd import dots, subtract_multiple
+from ngcs._compute.simd import dots, subtract_multiples
 
 REST, STRONG, ACTIVE = range(3)  # a column's tier in one fit
 MAX_SWEEPS = 100_000
+_SETTLED = 100  # tolerances
 
 _OPTIONS: dict = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
@@ -59,23 +60,27 @@ def threshold(z: float, lam: float, slope: float, offset: float) -> float:
 @helper
 def sweep(
     gram: NDArray, gradient: NDArray, beta: NDArray, order: NDArray, step: int, problem: Problem
-) -> bool:
-    """Minimise over each slot of `order` in turn; True if none moves by the tolerance."""
+) -> float:
+    """Minimise over each slot of `order` in turn, and return the largest move."""
     lam, slope, offset = problem.lambdas[step], problem.slope, problem.offsets[step]
-    converged = True
+    # Moves reach the gradient late and in pairs, so that the next one need not wait for memory.
+    zero = beta.dtype.type(0)
+    largest, waiting = zero, 0
+    move, row, earlier_move, earlier_row = zero, gradient, zero, gradient  # any row will do
     for k in range(len(order)):
         slot = order[k]
-        z, old = gradient[slot] + beta[slot], beta[slot]
-        if abs(z) > lam:
-            beta[slot] = threshold(z, lam, slope, offset)
-        elif old != 0:
-            beta[slot] = 0
-        else:
+        z = gradient[slot] + beta[slot] - earlier_move * earlier_row[slot] - move * row[slot]
+        new = threshold(z, lam, slope, offset) if abs(z) > lam else zero
+        if new == 0 and beta[slot] == 0:
             continue
-        move = beta[slot] - old
-        subtract_multiple(move, gram[slot], gradient)
-        converged &= abs(move) < problem.tol
-    return converged
+        if waiting == 2:
+            subtract_multiples((earlier_move, move), (earlier_row, row), gradient)
+            waiting, move = 0, zero
+        earlier_move, earlier_row, waiting = move, row, waiting + 1
+        move, row, beta[slot] = new - beta[slot], gram[slot], new
+        largest = max(largest, abs(move))
+    subtract_multiples((earlier_move, move), (earlier_row, row), gradient)
+    return largest
 
 
 @helper
@@ -85,9 +90,9 @@ def _penalty_slope(beta: float, lam: float, flattening: float, intercept: float)
 
 @helper
 def _extrapolate(
-    beta: NDArray, gradient: NDArray, old: NDArray, step: int, problem: Problem
+    beta: NDArray, gradient: NDArray, old: NDArray, step: int, problem: Problem, longest: int
 ) -> None:
-    """Carry on along the move from `old` while the objective falls, at most as far again.
+    """Carry on along the move from `old` while the objective falls, at most `longest` times as far.
 
     `old` holds earlier coefficients and their gradient, and is then set to the new ones.
     """
@@ -99,7 +104,7 @@ def _extrapolate(
         move, ahead = beta[j] - old_beta[j], gradient[j] + gradient[j] - old_gradient[j]
         here += move * (gradient[j] - _penalty_slope(beta[j] + real(1e-6) * move, *shape))
         there += move * (ahead - _penalty_slope(beta[j] + move, *shape))
-    share = real(0 if here <= 0 else 1 if there >= 0 else here / (here - there))
+    share = real(longest * (0 if here <= 0 else 1 if there >= 0 else here / (here - there)))
     for j in range(len(gradient)):
         old_beta[j] = beta[j] = beta[j] + share * (beta[j] - old_beta[j])
     for j in range(len(gradient)):
@@ -127,7 +132,10 @@ def descend(
         for j in range(len(gradient)):
             history[k, 1, j] = gradient[j]
     for count in range(MAX_SWEEPS):
-        if sweep(gram, gradient, beta, order, step, problem):
+        largest = sweep(gram, gradient, beta, order, step, problem)
+        if largest < problem.tol:
             return True
-        _extrapolate(beta, gradient, history[count % 2], step, problem)
+        # While MCP and SCAD still move far, a longer step could land in another local minimum.
+        longest = 1 if problem.slope == 1 or largest < _SETTLED * problem.tol else 0
+        _extrapolate(beta, gradient, history[count % 2], step, problem, longest)
     return False

@@ -12,7 +12,7 @@ from ngcs._compute.simd import (
     dots,
     padded_copy,
     padded_zeros,
-    subtract_multiple,
+    subtract_multiples,
 )
 from ngcs.penalized.descent import (
     ACTIVE,
@@ -124,7 +124,7 @@ def _try_column(design: Design, problem: Problem, fits: Fits, f: int, j: int) ->
     fits.size[f] += 1
     beta = threshold(gradient, problem.lambdas[step], problem.slope, problem.offsets[step])
     fits.beta[f, slot] = beta
-    subtract_multiple(beta * design.factor[f, j], x, residual)
+    subtract_multiples((beta * design.factor[f, j],), (x,), residual)
     _center_residual(residual, design.train[f], fits.weighted[f])
 
 
@@ -174,7 +174,9 @@ def _refresh_residual(design: Design, fits: Fits, f: int) -> None:
     for slot in range(fits.size[f]):
         if fits.beta[f, slot] != 0:
             j = fits.column[f, slot]
-            subtract_multiple(fits.beta[f, slot] * design.factor[f, j], design.data[j], residual)
+            subtract_multiples(
+                (fits.beta[f, slot] * design.factor[f, j],), (design.data[j],), residual
+            )
     _center_residual(residual, design.train[f], fits.weighted[f])
 
 
