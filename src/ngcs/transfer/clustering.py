@@ -1,157 +1,204 @@
-"""NG-Clu: cluster subjects, with or without a network, on the selected covariates."""
+"""NG-Clu: cluster subjects, with or without a network, in the embedding."""
 
-import warnings
+from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
-from ngcs._compute.arrays import Matrix
-from ngcs.networks.adjacency import as_adjacency
-from ngcs.selection import EmptySelectionWarning, Selection
-from ngcs.transfer.components import principal_components, selected_columns, stack
+from ngcs._compute.progress import stage
+from ngcs._compute.threads import own_threads
+from ngcs.networks.adjacency import as_adjacency, normalized
+from ngcs.networks.weights import tame_weights
+from ngcs.selection import Selection
+from ngcs.transfer.embedding import Embedding, lazy_walk, unit_rows
+from ngcs.transfer.mixture import Mixture, edge_agreement, fit_mixture, kmeans, likelihood_gain
+from ngcs.transfer.prediction import Model
 
-_MAX_RANK = 50
-_MAX_STEPS = 30
-# k-means only needs a start, which this many rows give as well as a million.
-_KMEANS_ROWS = 20_000
-
-
-def spectral_kmeans(
-    X: Matrix, n_clusters: int, rank: int, random_state: Any = 0, *, standardize: bool = False
-) -> np.ndarray:
-    """k-means on UΛ of the rank-`rank` singular value decomposition of `X`."""
-    parts = principal_components(X, rank, centre=standardize, standardize=standardize)
-    return _kmeans(parts.scores, n_clusters, np.random.default_rng(random_state))
+MOST_AUTO_CLUSTERS = 20
+# One more cluster must add this share of what the others have gained.
+_WORTH_A_CLUSTER = 0.03
+_COUNTING_STEPS = 6
+_SMOOTHING_STEPS = 16
+_KMEANS_STARTS, _SAMPLE_ROWS = 4, 3000
 
 
-def cluster_subjects(
-    X_linked: Any,
+class Clusters(NamedTuple):
+    """Labels of Study 1's rows, then Study 2's, and the model that labels new rows."""
+
+    labels: np.ndarray
+    model: Model
+
+
+class _Space(NamedTuple):
+    """Points to cluster, and the map that makes them from the embedding's features."""
+
+    points: np.ndarray
+    axes: np.ndarray
+
+
+@own_threads()
+def fit_clusters(
+    embedding: Embedding,
+    X: Any,
     network: Any,
     selection: Selection,
-    n_clusters: int,
+    n_clusters: int | str,
     *,
     X_unlinked: Any = None,
     random_state: Any = 0,
-) -> np.ndarray:
-    """Labels of Study 1's rows, then Study 2's, numbered from the largest cluster.
+) -> Clusters:
+    """Cluster both studies, numbering the clusters from the largest. See docs/transfer.md."""
+    adjacency = tame_weights(as_adjacency(network))
+    check_n_clusters(n_clusters, adjacency.shape[0])
+    # In these units the weights' variance is that of the counts the block model assumes.
+    adjacency.data *= adjacency.data.sum() / (adjacency.data @ adjacency.data)
+    studies = {"X": X} if X_unlinked is None else {"X": X, "X_unlinked": X_unlinked}
+    features = np.vstack([embedding.features(rows, name) for name, rows in studies.items()])
+    mean = features.mean(axis=0)
+    features -= mean
+    search = _Search(embedding, features, adjacency, selection, np.random.default_rng(random_state))
+    with stage("Clustering"):
+        space, fit = search.best(search.count() if n_clusters == "auto" else int(n_clusters))
+    on_features = space.axes @ fit.slopes
+    coefficients = np.vstack([np.zeros((len(embedding.variances), len(fit.offset))), on_features])
+    model = Model(replace(embedding, own_edges=None), coefficients, fit.offset - mean @ on_features)
+    return by_size(fit.labels, model)
 
-    After the paper's selection this is its k-means on the leading K̂ components. Otherwise one
-    mixture model is fitted to both studies' covariates and Study 1's edges. With no column
-    selected, the edges alone cluster Study 1, and Study 2 joins the largest cluster.
-    """
-    studies = {"X": X_linked} if X_unlinked is None else {"X": X_linked, "X_unlinked": X_unlinked}
-    X = stack(selected_columns(studies, selection.support))
-    n_linked = len(selection.embedding)
-    if not isinstance(n_clusters, Integral) or not 1 <= int(n_clusters) <= n_linked:
+
+def check_n_clusters(n_clusters: Any, n_nodes: int) -> None:
+    if n_clusters != "auto" and not (
+        isinstance(n_clusters, Integral) and 1 <= int(n_clusters) <= n_nodes
+    ):
         raise ValueError(
-            f"n_clusters must be a whole number from 1 to the number of nodes ({n_linked}), "
-            f"not {n_clusters!r}."
+            f"n_clusters must be 'auto' or a whole number from 1 to the number of nodes "
+            f"({n_nodes}), not {n_clusters!r}."
         )
-    if not selection.support.any():
-        warnings.warn(
-            "No covariate was selected, so the network alone clusters its subjects, and those "
-            "without a network all join the largest cluster.",
-            EmptySelectionWarning,
-            stacklevel=2,
+
+
+def by_size(labels: np.ndarray, model: Model) -> Clusters:
+    order = np.argsort(-np.bincount(labels, minlength=len(model.offset)), kind="stable")
+    model = replace(model, coefficients=model.coefficients[:, order], offset=model.offset[order])
+    return Clusters(np.argsort(order)[labels], model)
+
+
+class _Search:
+    """Fits mixtures in several spaces and from several starts, and lets the edges choose."""
+
+    def __init__(
+        self,
+        embedding: Embedding,
+        features: np.ndarray,
+        adjacency: sparse.csr_array,
+        selection: Selection,
+        rng: np.random.Generator,
+    ) -> None:
+        self.views, self.is_bag = embedding.views, embedding.scaling.in_bag.any()
+        self.features, self.adjacency, self.rng = features, adjacency, rng
+        self.n_linked, self.n_edges = adjacency.shape[0], adjacency.sum() / 2
+        # The network's own communities may be the very batches that were adjusted away.
+        self.spectral = selection.embedding[:, : 0 if embedding.adjusted else None]
+
+    def best(self, n_clusters: int) -> tuple[_Space, Mixture]:
+        plain = self._space(["leading"], 2 * n_clusters)
+        fits = [*self._guided_fits(n_clusters), (plain, self._covariate_led(plain, n_clusters))]
+        # Judged on the labels that covariates alone give, a fit cannot agree by copying neighbours.
+        agreement = np.array(
+            [
+                edge_agreement(self.adjacency, (s.points @ f.slopes + f.offset).argmax(axis=1))
+                for s, f in fits
+            ]
         )
-    if selection.method == "paper" and selection.support.any():
-        labels = spectral_kmeans(
-            X, n_clusters, selection.n_components, random_state, standardize=selection.standardized
-        )
-    else:
-        # With fewer than ten rows a dimension, the mixture would fit noise.
-        rank = max(n_clusters, min(_MAX_RANK, X.shape[0] // 10))
-        scores = principal_components(X, rank, standardize=True).scores
-        adjacency = as_adjacency(network)
-        # In these units the weights' variance is that of the counts the block model assumes.
-        adjacency.data /= adjacency.data.max()
-        adjacency.data *= adjacency.data.sum() / (adjacency.data @ adjacency.data)
-        rng = np.random.default_rng(random_state)
-        fits = [
-            _fit_mixture(scores, adjacency, _kmeans(points, n_clusters, rng), n_clusters)
-            for points in _views(scores[:n_linked], adjacency, selection.embedding, n_clusters)
+        if (most := agreement.max()) * self.n_edges > n_clusters**2 * np.log1p(self.n_edges) / 2:
+            # The earlier fits lean less on the network, and stay unless beaten by two errors.
+            return fits[np.argmax(agreement >= most - 2 * np.sqrt(2 * most / self.n_edges))]
+        # Covariates and edges have no clusters in common: take those of whichever has any.
+        fit = fits[-1][1]
+        if 1 < n_clusters <= self.spectral.shape[1] and (
+            likelihood_gain(plain.points, fit.labels, fit.log_prior) <= 0
+        ):
+            space = self._space(["far"], n_clusters)
+            start = self._kmeans(unit_rows(self.spectral[:, :n_clusters]), n_clusters)
+            return space, fit_mixture(space.points, self.adjacency, start, n_clusters)
+        return fits[-1 if plain.points.size else 0]
+
+    def count(self) -> int:
+        """The number of clusters that best predicts a node's covariates from its neighbours'."""
+        for names in (["factors", "spectral"], ["leading"]):
+            space = self._space(names, MOST_AUTO_CLUSTERS)
+            if (count := self._count_in(space.points)) > 1:
+                return count
+        return max(1, min(self.spectral.shape[1], MOST_AUTO_CLUSTERS))
+
+    def _count_in(self, points: np.ndarray) -> int:
+        if not points.size:
+            return 1
+        smoothed = unit_rows(self._walked(points, 2))
+        best, best_gain = 1, 0.0
+        for count in range(2, min(MOST_AUTO_CLUSTERS, self.n_linked // 2) + 1):
+            starts = self._kmeans(smoothed, count), self._kmeans(points[:, :count], count)
+            fits = [fit_mixture(points, self.adjacency, s, count, _COUNTING_STEPS) for s in starts]
+            gain = max(likelihood_gain(points, fit.labels, fit.log_prior) for fit in fits)
+            if gain > (1 + _WORTH_A_CLUSTER * (count - best)) * best_gain:
+                best, best_gain = count, gain
+            elif count > best + 1:
+                break
+        return best
+
+    def _guided_fits(self, n_clusters: int) -> list[tuple[_Space, Mixture]]:
+        if "far" not in self.views:
+            return []
+        fits = []
+        if (factors := self._space(["factors"], 2 * n_clusters)).points.size:
+            fits.append((factors, self._covariate_led(factors, n_clusters)))
+        own = "components" if "components" in self.views else "leading"
+        agreeing = self._space([own] if self.is_bag else [own, "factors"], n_clusters, True)
+        far = self._space(["far"], 2 * n_clusters)
+        space = _Space(*(np.hstack(pair) for pair in zip(far, agreeing, strict=True)))
+        leading = far.points[:, :n_clusters]
+        starts = [
+            np.hstack([self._directions(agreeing.points), self._directions(leading)]),
+            self._directions(leading),
+            unit_rows(self._walked(far.points, _SMOOTHING_STEPS)[:, :n_clusters]),
+            unit_rows(self.features[:, self.views.get("spectral", self.views["far"])]),
         ]
-        labels = max(fits, key=lambda fit: fit[0])[1]
-    by_size = np.argsort(-np.bincount(labels, minlength=n_clusters), kind="stable")
-    return np.argsort(by_size)[labels]
+        for points in starts:
+            start = self._kmeans(points, n_clusters)
+            fits.append((space, fit_mixture(space.points, self.adjacency, start, n_clusters)))
+        return fits
 
+    def _covariate_led(self, space: _Space, n_clusters: int) -> Mixture:
+        start = self._kmeans(space.points, n_clusters)
+        return fit_mixture(space.points, self.adjacency, start, n_clusters, spherical=True)
 
-def _kmeans(points: np.ndarray, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
-    # Imported here because it takes a second, which selection alone need not pay.
-    from sklearn.cluster import KMeans
+    def _space(self, names: list[str], rank: int, across_edges: bool = False) -> _Space:
+        """The directions of some views that vary most, or that agree or disagree most on edges."""
+        numbers = np.arange(self.features.shape[1])
+        picked = np.hstack([numbers[self.views.get(name, slice(0))] for name in names])
+        points = self.features[:, picked]
+        if across_edges:
+            linked = points[: self.n_linked]
+            regularization = 2 * self.n_edges / self.n_linked
+            moments = linked.T @ (normalized(self.adjacency, regularization) @ linked)
+        else:
+            moments = points.T @ points
+        values, axes = np.linalg.eigh(moments)
+        order = np.argsort(-np.abs(values))[:rank]
+        axes = axes[:, order[np.abs(values[order]) > 1e-6 * np.abs(values).max(initial=0)]]
+        return _Space(points @ axes, np.eye(len(numbers))[:, picked] @ axes)
 
-    if points.shape[1] == 0:
-        return np.zeros(len(points), dtype=int)
-    sample = (
-        rng.choice(points, _KMEANS_ROWS, replace=False) if len(points) > _KMEANS_ROWS else points
-    )
-    model = KMeans(n_clusters, n_init=10, random_state=rng.integers(2**31))
-    return model.fit(sample).predict(points)
+    def _walked(self, points: np.ndarray, steps: int) -> np.ndarray:
+        walk, walked = lazy_walk(self.adjacency), points[: self.n_linked]
+        for _ in range(steps):
+            walked = walk @ walked
+        return walked
 
+    def _directions(self, points: np.ndarray) -> np.ndarray:
+        """In a bag, a short row is one that says little, not one from another cluster."""
+        if self.is_bag:
+            return unit_rows(points)
+        return points / (np.linalg.norm(points) / np.sqrt(len(points)) + 1e-12)
 
-def _views(
-    scores: np.ndarray, adjacency: sparse.csr_array, embedding: np.ndarray, n_clusters: int
-) -> list[np.ndarray]:
-    """Starts for the mixture: covariates averaged over the network, its spectrum, covariates."""
-    degrees = adjacency.sum(axis=1)[:, None]
-    smoothed = scores
-    # An even number of steps also brings together groups that link to each other, not within.
-    for _ in range(4):
-        smoothed = (adjacency @ smoothed + 0.5 * smoothed) / (degrees + 0.5)
-    # Directions, not lengths: a node's length mostly reflects its degree.
-    views = [view for view in (smoothed, embedding[:, :n_clusters]) if view.size]
-    views = [view / (np.linalg.norm(view, axis=1, keepdims=True) + 1e-12) for view in views]
-    return [*views, scores[:, :n_clusters]] if scores.size else views
-
-
-def _fit_mixture(
-    scores: np.ndarray, adjacency: sparse.csr_array, start: np.ndarray, n_clusters: int
-) -> tuple[float, np.ndarray]:
-    """Variational EM for Gaussian scores and a degree-corrected block model on the same labels.
-
-    Returns how much of a node's covariates its neighbours' labels predict, and the labels. The
-    likelihood is no guide to the best start: its covariate part rewards setting outlying rows
-    apart, and its edge part rewards splitting a cluster into circles of friends.
-    """
-    n_linked = len(start)
-    degrees = adjacency.sum(axis=1)
-    total = scores.T @ scores / len(scores)
-    membership = np.full((len(scores), n_clusters), 1 / n_clusters)
-    membership[:n_linked] = 0.9 * np.eye(n_clusters)[start] + 0.1 / n_clusters
-    for _ in range(_MAX_STEPS):
-        sizes = membership.sum(axis=0) + 1e-9
-        centres = membership.T @ scores / sizes[:, None]
-        within = _shrunk(1.001 * total - (centres.T * sizes) @ centres / len(scores), len(scores))
-        directions = np.linalg.solve(within, centres.T)
-        log_odds = scores @ directions - 0.5 * np.sum(centres.T * directions, axis=0)
-        log_odds += np.log(sizes / len(scores))
-
-        linked = membership[:n_linked]
-        neighbours, volumes = adjacency @ linked, degrees @ linked
-        links, expected = linked.T @ neighbours, np.outer(volumes, volumes) / degrees.sum()
-        affinity = (links + 1) / (expected + 1)
-        from_edges = neighbours @ np.log(affinity)
-        from_edges -= np.outer(degrees, affinity @ volumes / degrees.sum())
-        log_odds[:n_linked] += from_edges
-
-        updated = special.softmax(log_odds, axis=1)
-        if np.abs(updated - membership).mean() < 1e-3 / n_clusters:
-            break
-        # Half steps keep neighbours from swapping labels back and forth.
-        membership = (membership + updated) / 2
-    guess = special.softmax(from_edges + np.log(sizes), axis=1)
-    units = scores[:n_linked] / (np.linalg.norm(scores[:n_linked], axis=1, keepdims=True) + 1e-12)
-    predicted = guess @ np.linalg.lstsq(guess, units, rcond=1e-6)[0]
-    return np.sum(predicted**2), updated.argmax(axis=1)
-
-
-def _shrunk(covariance: np.ndarray, n_rows: int) -> np.ndarray:
-    """Move towards a sphere as far as chance explains its shape (Chen et al., 2010)."""
-    if covariance.size <= 1:
-        return covariance
-    trace, size = np.trace(covariance), np.sum(covariance**2)
-    sphere = trace / len(covariance) * np.eye(len(covariance))
-    distance = (n_rows + 1) * np.sum((covariance - sphere) ** 2)
-    return covariance + (size + trace**2) / max(distance, size + trace**2) * (sphere - covariance)
+    def _kmeans(self, points: np.ndarray, n_clusters: int) -> np.ndarray:
+        return kmeans(points, n_clusters, self.rng, _KMEANS_STARTS, max(_SAMPLE_ROWS, n_clusters))

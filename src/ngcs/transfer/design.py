@@ -10,6 +10,8 @@ from ngcs._compute.arrays import Matrix
 # A Gram matrix up to this size is decomposed exactly; beyond it the axes are found by iteration.
 _EXACT_SIZE = 400
 _POWER_STEPS = 4
+# So few columns can hold clusters without being correlated, and cost little if they are noise.
+_FEW_COLUMNS = 20
 
 
 def scaled_columns(Z: Matrix, scale: np.ndarray) -> Matrix:
@@ -90,10 +92,18 @@ class Design:
             previous = size
         return self.without_removed(solution)
 
-    def noise_edge(self) -> float:
-        """The largest variance of an axis if columns were independent (Marchenko and Pastur)."""
+    def leverage_odds(self, penalty: float) -> np.ndarray:
+        """h / (1 - h) for each row's leverage h in `ridge`, as if columns were uncorrelated."""
+        weights = (1 / (self.n_rows * self.variances + penalty)).astype(np.float32)
+        centre = self.mean * weights
+        return (self.Z * self.Z) @ weights - 2 * (self.Z @ centre) + self.mean @ centre
+
+    def stand_out(self, variances: np.ndarray) -> np.ndarray:
+        """Which axes vary more than independent columns' would (Marchenko and Pastur)."""
+        if np.count_nonzero(self.variances) <= _FEW_COLUMNS:
+            return variances > 0
         total, squares = self.variances.sum(), self.variances @ self.variances
-        return (np.sqrt(squares / max(total, 1e-30)) + np.sqrt(total / self.n_rows)) ** 2
+        return variances > (np.sqrt(squares / total) + np.sqrt(total / self.n_rows)) ** 2
 
 
 class JoinedDesign(Design):

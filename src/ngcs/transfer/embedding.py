@@ -1,6 +1,7 @@
 """Let Study 1's network teach a map from covariates to position. See docs/transfer.md."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ngcs._compute.arrays import Matrix, as_covariates
+from ngcs._compute.threads import own_threads, parallel_map, spans
 from ngcs.networks.adjacency import as_adjacency
 from ngcs.networks.weights import tame_weights
 from ngcs.selection import Selection
@@ -15,8 +17,8 @@ from ngcs.transfer.design import Design, scaled_columns
 from ngcs.transfer.relevance import column_relevance, nuisance_directions
 from ngcs.transfer.scaling import Scaling, learn_scaling
 
-# Views that are learned without the network, and those that it guides.
-PLAIN_VIEWS = ("size", "leading", "components")
+# The other views are "size", "leading" and "components".
+GUIDED_VIEWS = ("far", "near", "spectral", "degree", "factors")
 _RANK, _LEADING_RANK = 100, 20
 _WALK_STEPS = range(2, 7)
 # In units of a row's variance: the prior that covariates explain a quarter of a target.
@@ -24,6 +26,7 @@ _PENALTY = 3
 _RIDGE_STEPS = 10
 # The maps are learned from at most this many rows, though every edge shapes their targets.
 _MOST_ROWS = 50_000
+_CELLS_AT_ONCE = 2_000_000
 
 
 class Rows(NamedTuple):
@@ -47,12 +50,21 @@ class Rows(NamedTuple):
         return np.vstack([self.columns.T @ weights, self.features.T @ weights])
 
 
+class OwnEdges(NamedTuple):
+    """What each row that taught the maps did to its own features, so that it can be undone.
+
+    Its own edges give such a row better features than any new subject will have.
+    """
+
+    fingerprints: np.ndarray  # ascending
+    gains: np.ndarray
+
+
 @dataclass(frozen=True)
 class Embedding:
     """A map from covariates to several views of a subject, each of mean squared length 1.
 
-    Each view is linear in the scaled columns. For a bag, those wider than one feature are then
-    scaled to length 1.
+    Each view is linear in the scaled columns. For a bag, most are then scaled to length 1.
     """
 
     scaling: Scaling
@@ -62,6 +74,8 @@ class Embedding:
     widths: np.ndarray
     loadings: np.ndarray  # a row for each scaled column, and a last for the log total
     centre: np.ndarray
+    adjusted: bool = False  # whether the views ignore some directions of nuisance
+    own_edges: OwnEdges | None = None
 
     @property
     def views(self) -> dict[str, slice]:
@@ -71,66 +85,130 @@ class Embedding:
 
     def apply(self, X: Any, name: str = "X") -> Rows:
         Z, sizes = self.scaling.apply(X, name)
-        features = Z @ self.loadings[:-1] - self.centre
+        features = Z @ self.loadings[:-1]
+        features -= self.centre
         sized = np.flatnonzero(self.loadings[-1])
         features[:, sized] += np.outer(sizes, self.loadings[-1, sized])
+        if self.own_edges is not None:
+            known, gains = self.own_edges
+            prints = _fingerprints(Z)
+            first, after = (np.searchsorted(known, prints + gap) for gap in (-1e-11, 1e-11))
+            seen = np.flatnonzero(after == first + 1)
+            features[seen] -= gains[first[seen]]
         if self.scaling.in_bag.any():
             for view, span in self.views.items():
                 if span.stop - span.start > 1 and view != "near":
                     features[:, span] = unit_rows(features[:, span])
         return Rows(Z, features)
 
+    def by_block(self, X: Any, function: Callable[[Rows], Any], name: str = "X") -> np.ndarray:
+        """Apply `function` to so many rows at a time that their copies stay small."""
+        X = as_covariates(X, name)
+        if sparse.issparse(X):
+            X = X.tocsr()
+        height = _CELLS_AT_ONCE // (len(self.centre) + X.size // X.shape[0] + 1) + 1
+        blocks = spans(X.shape[0], height)
+        return np.concatenate(parallel_map(lambda rows: function(self.apply(X[rows], name)), blocks))
 
+    def features(self, X: Any, name: str = "X") -> np.ndarray:
+        return self.by_block(X, lambda rows: rows.features, name)
+
+    def without(self, names: Collection[str]) -> "Embedding":
+        """The same embedding with some views left out."""
+        kept = np.array([name not in names for name in self.names], bool)
+        features, own = np.repeat(kept, self.widths), self.own_edges
+        return replace(
+            self,
+            names=tuple(name for name in self.names if name not in names),
+            widths=self.widths[kept],
+            loadings=self.loadings[:, features],
+            centre=self.centre[features],
+            own_edges=own and own._replace(gains=own.gains[:, features]),
+        )
+
+    def without_network(self) -> "Embedding":
+        """What Study 1's covariates alone teach."""
+        return replace(self.without(GUIDED_VIEWS), relevance=0 * self.relevance, own_edges=None)
+
+
+@own_threads()
 def learn_embedding(
     X: Any, network: Any, selection: Selection, *, nuisance: Any = None, n_levels: Any = None
 ) -> Embedding:
+    """Learn the views from Study 1.
+
+    `n_levels` is 0 for each numeric column, and the number of categories for a column of codes.
+    """
     X = as_covariates(X)
-    adjacency = tame_weights(as_adjacency(network)).astype(np.float32)
     n_rows = X.shape[0]
     n_levels = np.zeros(X.shape[1], int) if n_levels is None else np.asarray(n_levels)
-    rows = np.sort(np.random.default_rng(0).permutation(n_rows)[:_MOST_ROWS])
-    sample = slice(None) if n_rows <= _MOST_ROWS else rows
+    sample: Any = slice(None)
+    if n_rows > _MOST_ROWS:
+        sample = np.sort(np.random.default_rng(0).choice(n_rows, _MOST_ROWS, replace=False))
     scaling = learn_scaling(X[sample], n_levels, counts=selection.depth is not None)
     Z, sizes = scaling.apply(X)
     plain = Design(Z[sample])
+    if nuisance is not None:
+        plain.removed = nuisance_directions(plain, nuisance, sample)
     variances, axes = plain.principal_axes(_RANK)
-    axes = axes[:, variances > plain.noise_edge()]
-    maps = {"leading": axes[:, :_LEADING_RANK]}
+    relevance = column_relevance(selection.log_pvalues, selection.support)[scaling.source]
+    # A rare word cannot show the selector much, so it counts as likely as the average one.
+    relevance = np.maximum(relevance, scaling.in_bag * relevance.mean())
+    used = np.flatnonzero(relevance * plain.variances)
+    # Axes no stronger than noise's are kept only when there is nothing else.
+    if used.size or plain.stand_out(variances).any():
+        axes = axes[:, plain.stand_out(variances)]
+    maps, gains = {"leading": axes[:, :_LEADING_RANK]}, {}
     if axes.shape[1] > _LEADING_RANK:
         maps["components"] = axes
 
-    relevance = column_relevance(selection.log_pvalues, selection.support)[scaling.source]
-    used = np.flatnonzero(relevance * plain.variances)
     if used.size:
         scale = np.sqrt(relevance[used])
         columns = scaled_columns(Z[:, used], scale)
         guided = Design(columns[sample])
         if nuisance is not None:
-            guided.removed = nuisance_directions(guided, nuisance, rows)
-        learned = _guided_maps(guided, columns, adjacency, selection.embedding, sample)
+            guided.removed = nuisance_directions(guided, nuisance, sample)
+        adjacency = tame_weights(as_adjacency(network)).astype(np.float32)
+        learned, gains = _guided_maps(guided, columns, adjacency, selection.embedding, sample)
         for name, coefficients in learned.items():
-            maps[name] = np.zeros((Z.shape[1], coefficients.shape[1]))
+            maps[name] = np.zeros((Z.shape[1], coefficients.shape[1]), np.float32)
             maps[name][used] = scale[:, None] * coefficients
 
-    blocks = {}
+    blocks, own = {}, []
     if sizes.std() > 1e-6:
         blocks["size"] = np.r_[np.zeros(Z.shape[1]), 1 / sizes.std()][:, None]
+        own.append(np.zeros((plain.n_rows, 1), np.float32))
     for name, coefficients in maps.items():
-        if (length := np.linalg.norm(plain.times(coefficients)) / np.sqrt(len(rows))) > 1e-12:
+        features = plain.Z @ coefficients - plain.mean @ coefficients
+        if (length := np.sqrt(np.sum(features**2) / plain.n_rows)) > 1e-12:
             blocks[name] = np.pad(coefficients / length, ((0, 1), (0, 0)))
+            own.append(gains.get(name, 0 * features) / length)
     loadings = np.hstack([np.empty((Z.shape[1] + 1, 0)), *blocks.values()])
-    widths = np.array([block.shape[1] for block in blocks.values()], int)
-    centre = np.r_[plain.mean, sizes.mean()] @ loadings
-    return Embedding(scaling, relevance, plain.variances, tuple(blocks), widths, loadings, centre)
+    prints = _fingerprints(Z[sample])
+    order = np.argsort(prints)
+    return Embedding(
+        scaling,
+        relevance,
+        plain.variances,
+        names=tuple(blocks),
+        widths=np.array([block.shape[1] for block in blocks.values()], int),
+        loadings=loadings,
+        centre=np.r_[plain.mean, sizes.mean()] @ loadings,
+        adjusted=nuisance is not None,
+        own_edges=OwnEdges(prints[order], np.hstack(own)[order]) if gains and own else None,
+    )
 
 
 def _guided_maps(
     design: Design, columns: Matrix, adjacency: sparse.csr_array, spectral: np.ndarray, sample: Any
-) -> dict[str, np.ndarray]:
-    """Coefficients of each guided view. `design` holds the `sample` rows of `columns`."""
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """Each guided view's coefficients, and the rows' own gains in it.
+
+    `design` holds the `sample` rows of `columns`.
+    """
     variances, axes = design.principal_axes(_RANK)
     if not variances.size:
-        return {}
+        return {}, {}
     scores = columns @ axes - design.mean @ axes
     walk = lazy_walk(adjacency)
     far, walked = np.zeros_like(scores), scores
@@ -138,17 +216,26 @@ def _guided_maps(
         walked = walk @ walked
         if step in _WALK_STEPS:
             far += walked
-    targets = {
+    named = {
         "far": unit_rows(far[sample]),
         "near": unit_rows(adjacency[sample] @ scores),
         "spectral": spectral[sample],
         "degree": np.log1p(np.diff(adjacency.indptr))[sample, None],
     }
+    targets = np.hstack([*named.values()], dtype=np.float32)
+    targets -= targets.mean(axis=0, dtype=np.float64)
     penalty = _PENALTY * design.variances.sum()
-    fitted = design.ridge(np.hstack([*targets.values()], dtype=np.float32), penalty, _RIDGE_STEPS)
-    ends = np.cumsum([target.shape[1] for target in targets.values()])
-    maps = dict(zip(targets, np.split(fitted, ends[:-1], axis=1), strict=True))
-    return maps | {"factors": axes[:, variances > design.noise_edge()]}
+    fitted = design.ridge(targets, penalty, _RIDGE_STEPS)
+    gains = design.leverage_odds(penalty)[:, None] * (targets - design.times(fitted))
+    ends = np.cumsum([target.shape[1] for target in named.values()])[:-1]
+    maps = dict(zip(named, np.split(fitted, ends, axis=1), strict=True))
+    maps["factors"] = axes[:, design.stand_out(variances)]
+    return maps, dict(zip(named, np.split(gains, ends, axis=1), strict=True))
+
+
+def _fingerprints(Z: Matrix) -> np.ndarray:
+    """A number for each row, which only equal rows share."""
+    return Z @ np.random.default_rng(0).standard_normal(Z.shape[1])
 
 
 def lazy_walk(adjacency: sparse.csr_array) -> sparse.csr_array:

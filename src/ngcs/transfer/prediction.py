@@ -6,12 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special
 
-from ngcs._compute.arrays import as_covariates
-from ngcs._compute.threads import spans
 from ngcs.transfer.embedding import Embedding, Rows
 from ngcs.transfer.evidence import fit_ridge
 
-_ROWS_AT_ONCE = 20_000
 # Leaving a row out does not undo its part in choosing the prior, worth about this many parameters.
 _OPTIMISM = 3
 
@@ -44,19 +41,14 @@ class Model:
     spread: Spread | None = None
 
     def scores(self, X: Any) -> np.ndarray:
-        return self._by_block(X, lambda rows: rows.times(self.coefficients) + self.offset)
+        return self.embedding.by_block(X, lambda rows: rows.times(self.coefficients) + self.offset)
 
     def probabilities(self, X: Any) -> np.ndarray:
         return special.softmax(self.scores(X), axis=1)
 
     def standard_deviations(self, X: Any) -> np.ndarray:
         assert self.spread is not None
-        return self.spread.noise * np.sqrt(1 + self._by_block(X, self.spread.leverage))
-
-    def _by_block(self, X: Any, function: Any) -> np.ndarray:
-        X = as_covariates(X)
-        blocks = spans(X.shape[0], _ROWS_AT_ONCE)
-        return np.concatenate([function(self.embedding.apply(X[rows])) for rows in blocks])
+        return self.spread.noise * np.sqrt(1 + self.embedding.by_block(X, self.spread.leverage))
 
 
 def fit_regression(embedding: Embedding, X: Any, response: Any) -> Model:
@@ -93,7 +85,7 @@ def response_spread(embedding: Embedding, rows: Rows, prior: np.ndarray, error: 
     covariance = np.linalg.inv(features.T @ features + np.eye(len(mean))) * np.outer(scale, scale)
     variances = prior[:n_columns] / (1 + n_rows * embedding.variances * prior[:n_columns])
     spread = Spread(1, variances, covariance, mean)
-    typical = 1 + spread.leverage(rows.take(np.s_[:_ROWS_AT_ONCE])).mean()
+    typical = 1 + spread.leverage(rows.take(np.s_[:: n_rows // 5000 + 1])).mean()
     return replace(spread, noise=error * np.sqrt((1 + 2 * _OPTIMISM / n_rows) / typical))
 
 
@@ -109,7 +101,7 @@ def fit_classifier(embedding: Embedding, X: Any, codes: np.ndarray) -> Model:
 
 def _labelled(embedding: Embedding, X: Any) -> tuple[Embedding, Rows]:
     embedding = replace(embedding, scaling=embedding.scaling.completed(X))
-    return embedding, embedding.apply(X)
+    return replace(embedding, own_edges=None), embedding.apply(X)
 
 
 def _calibration(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""What the embedding takes from the selector and the nuisance: columns to use, and directions not to."""
+"""The columns that the embedding should use, and the directions that it should not."""
 
 from typing import Any
 
@@ -34,7 +34,7 @@ def column_relevance(log_pvalues: np.ndarray, support: np.ndarray) -> np.ndarray
     return relevance
 
 
-def nuisance_directions(design: Design, nuisance: Any, rows: np.ndarray) -> np.ndarray:
+def nuisance_directions(design: Design, nuisance: Any, rows: Any) -> np.ndarray:
     """Orthonormal directions in which the nuisance moves the columns more than chance would.
 
     Subjects without a network have no nuisance values either, so there are no residuals to take.
