@@ -1,6 +1,6 @@
 """scikit-learn estimators: they line the inputs up, then call the plain functions."""
 
 from ngcs.estimators.selector import NGCS
-from ngcs.estimators.transfer import NGClu, NGReg
+from ngcs.estimators.transfer import NGClassifier, NGClu, NGEmbedding, NGReg
 
-__all__ = ["NGCS", "NGClu", "NGReg"]
+__all__ = ["NGCS", "NGClassifier", "NGClu", "NGEmbedding", "NGReg"]

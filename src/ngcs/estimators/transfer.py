@@ -1,38 +1,81 @@
-"""Estimators for subjects who have no network."""
+"""Estimators for subjects who have no network: thin layers over `ngcs.transfer`."""
 
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClusterMixin, RegressorMixin, clone
+from sklearn.base import (
+    ClassifierMixin,
+    ClusterMixin,
+    RegressorMixin,
+    TransformerMixin,
+    clone,
+)
 from sklearn.utils import check_array
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from ngcs._compute.arrays import require_finite
 from ngcs.estimators.base import NetworkEstimator, as_response, as_seed
 from ngcs.estimators.selector import NGCS
-from ngcs.inputs.encoding import Encoder
-from ngcs.transfer.clustering import cluster_subjects
-from ngcs.transfer.regression import fit_response
+from ngcs.inputs.table import Table
+from ngcs.transfer.explain import linear_coefficients
+from ngcs.transfer.linked import LinkedStudy
 
 
-def _unfitted(selector: NGCS | None, random_state: Any) -> NGCS:
-    return NGCS(random_state=random_state) if selector is None else clone(selector)
+class _TransferEstimator(NetworkEstimator):
+    def __init__(self, *, selector: NGCS | None = None, random_state: Any = 0) -> None:
+        self.selector = selector
+        self.random_state = random_state
+
+    def _link(self, X: Any, network: Any, like: Any = None, **inputs: Any) -> LinkedStudy:
+        """Read Study 1, and run the selector on it."""
+        study = self._read_study(X, network, like, **inputs)
+        selector = NGCS(random_state=self.random_state) if self.selector is None else self.selector
+        self.selector_ = clone(selector)._fit_study(study)
+        table, selection = study.linked, self.selector_.selection_
+        levels = [len(table.levels.get(j, ())) for j in range(table.n_columns)]
+        return LinkedStudy(table.values, study.weights, selection, study.nuisance, levels)
+
+    def _link_labelled(
+        self, X: Any, y: np.ndarray, X_linked: Any, network: Any, **inputs: Any
+    ) -> tuple[LinkedStudy, Any]:
+        """Study 1, and the values of the labelled rows."""
+        if X_linked is None:
+            linked = self._link(X, network, **inputs)
+            labelled = linked.X
+        else:
+            linked = self._link(X_linked, network, X, **inputs)
+            labelled = _finite(self._read_rows(X))
+        check_consistent_length(labelled, y)
+        return linked, labelled
+
+    def _rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return _finite(self._read_rows(X))
 
 
-class NGClu(ClusterMixin, NetworkEstimator):
-    """Cluster subjects with and without a network, on the covariates that the network selects.
+def _finite(table: Table) -> Any:
+    with table.naming_cells():
+        require_finite(table.values, allow_nan=True)
+    return table.values
+
+
+class NGEmbedding(TransformerMixin, _TransferEstimator):
+    """Features that a network teaches, for any subject and any scikit-learn model.
+
+    A row of Study 1 gets the features that it would have had without its own edges, so a model
+    trained on such rows carries over to new ones.
 
     Parameters
     ----------
-    n_clusters : int, default=2
     selector : NGCS, optional
-        By default ``NGCS()``. With ``NGCS(method="paper")`` this is the paper's NG-Clu.
+        By default ``NGCS()``. Its p-values weigh the columns.
     random_state : int, Generator, RandomState or None, default=0
+        Seeds the default selector.
 
     Attributes
     ----------
-    labels_ : ndarray of int
-        Study 1's rows, then Study 2's.
     selector_ : NGCS
         The fitted selector.
 
@@ -40,48 +83,93 @@ class NGClu(ClusterMixin, NetworkEstimator):
     --------
     >>> from ngcs.example import simulate_example
     >>> data = simulate_example()
-    >>> model = NGClu(3).fit(data.X_linked, network=data.network, X_unlinked=data.X_unlinked)
-    >>> model.labels_.shape
-    (750,)
+    >>> embedding = NGEmbedding().fit(data.X_linked, network=data.network)
+    >>> len(embedding.transform(data.X_new))
+    20
+    """
+
+    def fit(self, X: Any, y: Any = None, *, network: Any = None, **inputs: Any) -> Self:
+        """Learn from Study 1. The arguments are those of :meth:`NGCS.fit`."""
+        self.embedding_ = self._link(X, network, **inputs).embedding
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The features of any rows; they need no network."""
+        rows = self._rows(X)
+        return self.embedding_.features(rows)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Each feature's view and its number there, such as ``far_3``."""
+        check_is_fitted(self)
+        views = zip(self.embedding_.names, self.embedding_.widths, strict=True)
+        return np.array([f"{name}_{k}" for name, width in views for k in range(width)], object)
+
+
+class NGClu(ClusterMixin, _TransferEstimator):
+    """Cluster subjects with and without a network.
+
+    Parameters
+    ----------
+    n_clusters : int or "auto", default=2
+        "auto" chooses from 1 to 20.
+    selector : NGCS, optional
+        By default ``NGCS()``. With ``NGCS(method="paper")`` this is the paper's NG-Clu.
+    random_state : int, Generator, RandomState or None, default=0
+
+    Attributes
+    ----------
+    labels_ : ndarray of int
+        Study 1's rows, then Study 2's, numbered from the largest cluster. Those of Study 1 use
+        their edges too, so they can differ from what ``predict`` says of the same rows.
+    n_clusters_ : int
+    selector_ : NGCS
+        The fitted selector.
+
+    Examples
+    --------
+    >>> from ngcs.example import simulate_example
+    >>> data = simulate_example()
+    >>> model = NGClu("auto").fit(data.X_linked, network=data.network, X_unlinked=data.X_unlinked)
+    >>> model.n_clusters_, model.labels_.shape, model.predict(data.X_new).shape
+    (3, (750,), (20,))
     """
 
     def __init__(
-        self, n_clusters: int = 2, *, selector: NGCS | None = None, random_state: Any = 0
+        self, n_clusters: int | str = 2, *, selector: NGCS | None = None, random_state: Any = 0
     ) -> None:
+        super().__init__(selector=selector, random_state=random_state)
         self.n_clusters = n_clusters
-        self.selector = selector
-        self.random_state = random_state
 
     def fit(
-        self,
-        X: Any,
-        y: Any = None,
-        *,
-        network: Any = None,
-        X_unlinked: Any = None,
-        nuisance: Any = None,
+        self, X: Any, y: Any = None, *, network: Any = None, X_unlinked: Any = None, **inputs: Any
     ) -> Self:
-        """Select on Study 1 (X, network, nuisance), then label it and Study 2 (X_unlinked).
+        """Learn from Study 1 (X, network, nuisance), then label it and Study 2 (X_unlinked).
 
         The arguments are those of :meth:`NGCS.fit`. ``X_unlinked`` is joined by column name.
         """
-        study = self._read_study(X, network, nuisance=nuisance)
-        unlinked = None if X_unlinked is None else self._read_rows(X_unlinked, "X_unlinked")
-        self.selector_ = _unfitted(self.selector, self.random_state)._fit_study(study)
-        encoder, selection = Encoder.fit(study.linked), self.selector_.selection_
-        self.labels_ = cluster_subjects(
-            encoder.transform(study.linked),
-            study.weights,
-            replace(selection, support=selection.support[encoder.origin]),
-            self.n_clusters,
-            X_unlinked=None if unlinked is None else encoder.transform(unlinked),
-            random_state=as_seed(self.random_state),
+        linked = self._link(X, network, **inputs)
+        if X_unlinked is not None:
+            X_unlinked = _finite(self._read_rows(X_unlinked, "X_unlinked"))
+        self.labels_, self.model_ = linked.clusters(
+            self.n_clusters, X_unlinked, as_seed(self.random_state)
         )
+        self.n_clusters_ = len(self.model_.offset)
         return self
 
+    def predict(self, X: Any) -> np.ndarray:
+        """The likeliest cluster of any rows, from their covariates alone."""
+        return self.predict_proba(X).argmax(axis=1)
 
-class NGReg(RegressorMixin, NetworkEstimator):
-    """Predict a response from the covariates that another study's network selects.
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each row's probability of each cluster under the fitted mixture."""
+        rows = self._rows(X)
+        return self.model_.probabilities(rows)
+
+
+class NGReg(RegressorMixin, _TransferEstimator):
+    """Predict a response with the help of another study's network.
+
+    The labels decide how far the network is trusted.
 
     Parameters
     ----------
@@ -93,7 +181,8 @@ class NGReg(RegressorMixin, NetworkEstimator):
     Attributes
     ----------
     coef_ : ndarray of shape (n_features,)
-        In the order of X's columns; zero for those not selected.
+        In the order of X's columns; NaN for a categorical one. For a table of words or counts the
+        model is not linear, and this is the closest linear one.
     intercept_ : float
     selector_ : NGCS
         The fitted selector.
@@ -105,42 +194,90 @@ class NGReg(RegressorMixin, NetworkEstimator):
     >>> model = NGReg().fit(
     ...     data.X_unlinked, data.response, X_linked=data.X_linked, network=data.network
     ... )
-    >>> model.predict(data.X_new).shape
+    >>> mean, sd = model.predict(data.X_new, return_std=True)
+    >>> mean.shape
     (20,)
     """
 
-    def __init__(self, *, selector: NGCS | None = None, random_state: Any = 0) -> None:
-        self.selector = selector
-        self.random_state = random_state
-
     def fit(
-        self, X: Any, y: Any, *, X_linked: Any = None, network: Any = None, nuisance: Any = None
+        self, X: Any, y: Any, *, X_linked: Any = None, network: Any = None, **inputs: Any
     ) -> Self:
-        """Select on Study 1 (X_linked, network, nuisance), then regress y on Study 2 (X).
+        """Learn from Study 1 (X_linked, network, nuisance), then regress y on Study 2 (X).
 
         ``X_linked`` is joined by column name. Without it, the network belongs to the rows of X.
+        The other arguments are those of :meth:`NGCS.fit`.
         """
-        linked, like = (X, None) if X_linked is None else (X_linked, X)
-        study = self._read_study(linked, network, like, nuisance=nuisance)
-        table = study.linked if like is None else self._read_rows(X)
         response = check_array(as_response(y), ensure_2d=False, input_name="y")
-        check_consistent_length(table.values, response)
-        self.selector_ = _unfitted(self.selector, self.random_state)._fit_study(study)
-        encoder, selection = Encoder.fit(study.linked), self.selector_.selection_
-        self._encoder = encoder
-        self.coef_, self.intercept_ = fit_response(
-            encoder.transform(table),
-            response,
-            encoder.transform(study.linked),
-            replace(selection, support=selection.support[encoder.origin]),
-        )
+        linked, labelled = self._link_labelled(X, response, X_linked, network, **inputs)
+        self.model_ = linked.regression(labelled, response)
+        self.coef_, self.intercept_ = linear_coefficients(self.model_, linked.X)
+        return self
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """Predict any rows; with ``return_std``, also the standard deviation of a new response."""
+        rows = self._rows(X)
+        mean = self.model_.scores(rows)[:, 0]
+        return (mean, self.model_.standard_deviations(rows)) if return_std else mean
+
+
+class NGClassifier(ClassifierMixin, _TransferEstimator):
+    """Classify subjects with the help of another study's network, with calibrated probabilities.
+
+    The labels decide how far the network is trusted.
+
+    Parameters
+    ----------
+    selector : NGCS, optional
+        By default ``NGCS()``. Its p-values weigh the columns.
+    random_state : int, Generator, RandomState or None, default=0
+        Seeds the default selector.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        In the order of ``predict_proba``'s columns.
+    selector_ : NGCS
+        The fitted selector.
+
+    Examples
+    --------
+    >>> from ngcs.example import simulate_example
+    >>> data = simulate_example()
+    >>> labels = np.where(data.response > 1, "high", "low")
+    >>> model = NGClassifier().fit(
+    ...     data.X_unlinked, labels, X_linked=data.X_linked, network=data.network
+    ... )
+    >>> model.classes_.tolist(), model.predict_proba(data.X_new).shape
+    (['high', 'low'], (20, 2))
+    """
+
+    def fit(
+        self, X: Any, y: Any, *, X_linked: Any = None, network: Any = None, **inputs: Any
+    ) -> Self:
+        """As :meth:`NGReg.fit`, for classes named by numbers or text."""
+        labels = as_response(y, labels=True)
+        if labels.dtype == object:
+            if missing := [row for row, label in enumerate(labels) if label is None]:
+                raise ValueError(
+                    f"y is missing (NaN) in row {missing[0]} (counting from 0). Pass only the "
+                    "labelled rows as X, and the network's rows as X_linked."
+                )
+            if not any(isinstance(label, str) for label in labels):
+                labels = np.array(labels.tolist())
+            elif not all(isinstance(label, str) for label in labels):
+                raise ValueError("y mixes text and numbers; name the classes by one or the other.")
+        check_classification_targets(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
+        linked, labelled = self._link_labelled(X, codes, X_linked, network, **inputs)
+        self.model_, self.classes_ = linked.classifier(labelled, codes), classes
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """Predict the response of any rows; they need no network."""
-        check_is_fitted(self, "coef_")
-        used = np.flatnonzero(self.coef_)
-        return (
-            self._encoder.transform(self._read_rows(X))[:, used] @ self.coef_[used]
-            + self.intercept_
-        )
+        """The likeliest class of any rows; they need no network."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each row's probability of each of ``classes_``."""
+        rows = self._rows(X)
+        return self.model_.probabilities(rows)
