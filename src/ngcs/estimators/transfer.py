@@ -1,6 +1,5 @@
 """Estimators for subjects who have no network: thin layers over `ngcs.transfer`."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np

@@ -108,7 +108,9 @@ class Embedding:
             X = X.tocsr()
         height = _CELLS_AT_ONCE // (len(self.centre) + X.size // X.shape[0] + 1) + 1
         blocks = spans(X.shape[0], height)
-        return np.concatenate(parallel_map(lambda rows: function(self.apply(X[rows], name)), blocks))
+        return np.concatenate(
+            parallel_map(lambda rows: function(self.apply(X[rows], name)), blocks)
+        )
 
     def features(self, X: Any, name: str = "X") -> np.ndarray:
         return self.by_block(X, lambda rows: rows.features, name)

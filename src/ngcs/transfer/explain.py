@@ -78,7 +78,7 @@ def compare_predictions(
 
 
 def compare_clusters(study: LinkedStudy, clusters: Clusters, random_state: Any = 0) -> Comparison:
-    """How much a node's cluster, told from its covariates alone, says of its neighbours', 0 to 1."""
+    """How much a node's cluster, told from its covariates, says of its neighbours', from 0 to 1."""
     adjacency = as_adjacency(study.network).sign()
     n_clusters = len(clusters.model.offset)
     blind = replace(study.selection, embedding=study.selection.embedding[:, :0])

@@ -60,4 +60,6 @@ class LinkedStudy:
         given = self.X, self.network, self.selection, n_clusters
         if self.selection.method == "paper":
             return paper_clusters(*given, self.levels, X_unlinked, random_state)
-        return fit_clusters(self.embedding, *given, X_unlinked=X_unlinked, random_state=random_state)
+        return fit_clusters(
+            self.embedding, *given, X_unlinked=X_unlinked, random_state=random_state
+        )

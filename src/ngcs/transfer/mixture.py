@@ -114,7 +114,7 @@ def edge_agreement(adjacency: sparse.csr_array, labels: np.ndarray) -> float:
 
 
 def likelihood_gain(points: np.ndarray, labels: np.ndarray, log_prior: np.ndarray) -> float:
-    """How much likelier the centred `points` are in these clusters than in one, less BIC's penalty."""
+    """How much likelier the centred `points` are in these clusters than in one, by BIC."""
     n_rows, n_clusters = log_prior.shape
     total = points.T @ points / n_rows
     log_prior = special.log_softmax(log_prior, axis=1)

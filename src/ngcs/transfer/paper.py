@@ -80,9 +80,11 @@ def paper_clusters(
         total, members = points.T @ points / len(points), np.eye(n_clusters)[labels]
         slopes, offset, _ = discriminant(points, total, members, spherical=True)
     else:
-        _warn("the network alone clusters its subjects, and the others all join the largest cluster")
+        _warn("the network alone clusters its subjects, and the others join the largest cluster")
         start = kmeans(unit_rows(selection.embedding[:, :n_clusters]), n_clusters, rng)
-        labels, slopes, offset, _ = fit_mixture(points, as_adjacency(network).sign(), start, n_clusters)
+        labels, slopes, offset, _ = fit_mixture(
+            points, as_adjacency(network).sign(), start, n_clusters
+        )
     on_columns = np.zeros((len(embedding.variances), n_clusters))
     return by_size(labels, Model(embedding, np.vstack([on_columns, slopes]), offset))
 
