@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression, RidgeClassifierCV, RidgeCV
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifierCV, RidgeCV
 
 from ngcs import NGClassifier, NGEmbedding, NGReg
 from ngcs.selection import select_covariates
@@ -158,6 +158,19 @@ def test_own_edges_do_not_flatter_a_linked_rows_features(rng, draw):
     spectral = embedding.features(noise)[:, embedding.views["spectral"]]
     fit = LogisticRegression().fit(spectral[:300], data.g1[:300])
     assert fit.score(spectral[300:], data.g1[300:]) < 1 / 3 + 5 * np.sqrt(2 / 9 / 300)
+
+
+@pytest.mark.parametrize("kind", ["measurements", "words"])
+def test_least_squares_on_linked_rows_features_carries_over_to_new_rows(draw, kind):
+    data = draw(kind)
+    features = NGEmbedding().fit(data.X1, network=data.A).transform
+    fit = LinearRegression().fit(features(data.X1), data.g1)
+    seen, new = (
+        rmse(fit.predict(features(X)), g) for X, g in ((data.X1, data.g1), (data.X3, data.g3))
+    )
+    # Least squares on d features of n rows is that much too kind to itself.
+    share = fit.rank_ / 600
+    assert new < 1.25 * seen / (1 - share)
 
 
 def test_the_comparison_and_the_markers_tell_the_truth(draw):

@@ -63,8 +63,8 @@ def _finite(table: Table) -> Any:
 class NGEmbedding(TransformerMixin, _TransferEstimator):
     """Features that a network teaches, for any subject and any scikit-learn model.
 
-    A row of Study 1 gets the features that it would have had without its own edges, so a model
-    trained on such rows carries over to new ones.
+    A model trained on the features of Study 1's rows carries over to new ones: where a row's own
+    edges would flatter its features, their part is taken off.
 
     Parameters
     ----------

@@ -185,7 +185,7 @@ class _Search:
             moments = points.T @ points
         values, axes = np.linalg.eigh(moments)
         order = np.argsort(-np.abs(values))[:rank]
-        axes = axes[:, order[np.abs(values[order]) > 1e-6 * np.abs(values).max(initial=0)]]
+        axes = axes[:, order[np.abs(values[order]) > 1e-3 * np.abs(values).max(initial=0)]]
         return _Space(points @ axes, np.eye(len(numbers))[:, picked] @ axes)
 
     def _walked(self, points: np.ndarray, steps: int) -> np.ndarray:

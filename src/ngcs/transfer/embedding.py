@@ -228,10 +228,14 @@ def _guided_maps(
     targets -= targets.mean(axis=0, dtype=np.float64)
     penalty = _PENALTY * design.variances.sum()
     fitted = design.ridge(targets, penalty, _RIDGE_STEPS)
-    gains = design.leverage_odds(penalty)[:, None] * (targets - design.times(fitted))
     ends = np.cumsum([target.shape[1] for target in named.values()])[:-1]
     maps = dict(zip(named, np.split(fitted, ends, axis=1), strict=True))
     maps["factors"] = axes[:, design.stand_out(variances)]
+    # With few columns the gains are small. Worse, the views would span the columns, so that a
+    # model could tell from them what was taken off, and with it the row's edges.
+    if design.variances.sum() ** 2 < 2 * _RANK * (design.variances @ design.variances):
+        return maps, {}
+    gains = design.leverage_odds(penalty)[:, None] * (targets - design.times(fitted))
     return maps, dict(zip(named, np.split(gains, ends, axis=1), strict=True))
 
 
