@@ -162,15 +162,13 @@ def test_own_edges_do_not_flatter_a_linked_rows_features(rng, draw):
 
 @pytest.mark.parametrize("kind", ["measurements", "words"])
 def test_least_squares_on_linked_rows_features_carries_over_to_new_rows(draw, kind):
-    data = draw(kind)
+    data = draw(kind, n=600)
     features = NGEmbedding().fit(data.X1, network=data.A).transform
-    fit = LinearRegression().fit(features(data.X1), data.g1)
-    seen, new = (
-        rmse(fit.predict(features(X)), g) for X, g in ((data.X1, data.g1), (data.X3, data.g3))
+    linked, unlinked = (
+        rmse(LinearRegression().fit(features(X), groups).predict(features(data.X3)), data.g3)
+        for X, groups in ((data.X1, data.g1), (data.X2, data.g2))
     )
-    # Least squares on d features of n rows is that much too kind to itself.
-    share = fit.rank_ / 600
-    assert new < 1.25 * seen / (1 - share)
+    assert linked < 1.2 * unlinked
 
 
 def test_the_comparison_and_the_markers_tell_the_truth(draw):
