@@ -202,3 +202,15 @@ class _Search:
 
     def _kmeans(self, points: np.ndarray, n_clusters: int) -> np.ndarray:
         return kmeans(points, n_clusters, self.rng, _KMEANS_STARTS, max(_SAMPLE_ROWS, n_clusters))
+
+
+def cluster_subjects(X: Any, network: Any, selection: Any, n_clusters: int, **given: Any) -> Any:
+    from ngcs.transfer.linked import LinkedStudy
+
+    return LinkedStudy(X, network, selection).clusters(n_clusters, **given).labels
+
+
+def spectral_kmeans(*given: Any, **options: Any) -> Any:
+    from ngcs.transfer import paper
+
+    return paper.spectral_kmeans(*given, **options)
