@@ -219,6 +219,8 @@ SIMILARITIES = {
     "noise": lambda D, rng: rng.random(D.shape),
     "counts": lambda D, rng: rng.poisson(20, D.shape) * (D < 300),
     "ones and twos": lambda D, rng: rng.integers(1, 3, D.shape),
+    "cliques": lambda D, rng: np.kron(np.diag(rng.lognormal(size=12)), np.ones((10, 10))),
+    "smooth": lambda D, rng: (D < 150) * np.exp((D[0] + D[0][:, None]) / 600),
     "gravity": lambda D, rng: np.outer(*2 * [rng.uniform(1, 3, N)]),
 }
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ngcs.inputs.column import category_key
+from ngcs.inputs.column import Column, category_key
 from ngcs.inputs.errors import InputError, counted, examples
-from ngcs.inputs.frame import Frame, find_columns, to_table
-from ngcs.inputs.ids import identify
+from ngcs.inputs.frame import Frame, categories, find_columns, to_table
+from ngcs.inputs.ids import data_columns, identify
 from ngcs.inputs.points import shared_id_name
 from ngcs.inputs.table import Table
 
@@ -27,6 +27,27 @@ class Columns:
     id_name: str = ""
     is_used: list[bool] = field(default_factory=list)  # of the source's columns beside its ids
     layer: str | None = None
+
+
+def columns_of(frame: Frame, table: Table, used: list[int], layer: str | None) -> Columns:
+    """Those of a table that was made from the ``used`` columns of a frame."""
+    levels = [table.levels.get(k) for k in range(table.n_columns)] if table.levels else []
+    is_used = np.delete(np.isin(np.arange(len(frame.names)), used), list(frame.id_columns)).tolist()
+    return Columns(
+        frame.source, table.labels, frame.has_header, levels, frame.id_name, is_used, layer
+    )
+
+
+def follow(frame: Frame, other: Frame) -> tuple[Frame, list[int]]:
+    """Where the frame has another's columns, which lend their names if it has none."""
+    other = identify(other)
+    names = [other.names[j] for j in data_columns(other)]
+    used = locate(frame, Columns(other.source, names, other.has_header))[1]
+    if frame.has_header or not other.has_header:
+        return frame, used
+    lent = dict(zip(used, names, strict=True))
+    names = [lent.get(j, name) for j, name in enumerate(frame.names)]
+    return replace(frame, names=names, has_header=True), used
 
 
 def locate(frame: Frame, columns: Columns, spare: Collection[int] = ()) -> tuple[Frame, list[int]]:
@@ -75,19 +96,19 @@ def _match_names(wanted: list[str], owner: str, names: list[str], source: str) -
 def same_table(frame: Frame, used: list[int], columns: Columns) -> tuple[Table, list[str]]:
     """The ``used`` columns with Study 1's names and codes; and the categories that it lacks."""
     levels = {k: known for k, known in enumerate(columns.levels) if known is not None}
-    table = to_table(frame, used, categorical={used[k] for k in levels})
-    values, unseen = table.values, []
+    cells, unseen = list(frame.columns), []
     for k, known in levels.items():
-        code = {category_key(level): float(c) for c, level in enumerate(known)}
-        recoded = np.array([*(code.get(category_key(w), np.nan) for w in table.levels[k]), np.nan])
-        own = Frame.of_matrix(values[:, [k]], "").column(0).values
-        new = recoded[np.nan_to_num(own, nan=-1).astype(int)]
-        lacking = [w for w in table.levels[k] if category_key(w) not in code]
-        unseen += [f"{columns.names[k]}={word}" for word in lacking]
-        if 2 * np.sum(np.isnan(new) & ~np.isnan(own)) > max(table.n_rows, 2):
+        own, words = categories(frame, used[k], is_asked=True)
+        code = {category_key(level): c for c, level in enumerate(known)}
+        recoded = np.array([*(code.get(category_key(word), np.nan) for word in words), np.nan])
+        codes = recoded[np.nan_to_num(own, nan=-1).astype(int)]
+        lacking = [word for word in words if category_key(word) not in code]
+        if 2 * np.sum(np.isnan(codes) & ~np.isnan(own)) > max(len(codes), 2):
             raise InputError(
-                f"{table.source}: most rows have a category that Study 1 lacks in "
+                f"{frame.source}: most rows have a category that Study 1 lacks in "
                 f"{columns.names[k]!r}: {examples(lacking)}. Spell them alike, or leave it out."
             )
-        values[:, [k]] = new[:, None]
+        unseen += [f"{columns.names[k]}={word}" for word in lacking]
+        cells[used[k]] = Column(codes)
+    table = to_table(replace(frame, columns=cells), used)
     return replace(table, labels=columns.names, levels=levels), unseen

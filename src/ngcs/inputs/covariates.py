@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ngcs._compute.arrays import Nuisance, dense_columns, missing_cells, require_finite
-from ngcs.inputs.encoding import fill_missing
-from ngcs.inputs.errors import InputError, counted
+from ngcs._compute.arrays import Nuisance, dense_columns, require_finite
+from ngcs.inputs.errors import InputError
 from ngcs.inputs.frame import Frame, to_table
 from ngcs.inputs.ids import NO_ID_COLUMN, ROW_LABEL, data_columns, id_rank, identify, label_columns
 from ngcs.inputs.join import join_rows
@@ -120,35 +119,3 @@ def single_column(table: Table, what: str) -> Any:
     if not table.levels:
         return values[:, 0]
     return np.array([*table.levels[0], None])[np.nan_to_num(values[:, 0], nan=-1).astype(int)]
-
-
-def complete_rows(*tables: Table) -> np.ndarray:
-    gaps = np.concatenate([missing_cells(table.values)[0] for table in tables])
-    return np.setdiff1d(np.arange(tables[0].n_rows), gaps)
-
-
-def resolve_missing(tables: dict[str, Table], policy: str) -> tuple[dict[str, Table], str]:
-    """Apply a policy for the columns with missing or infinite cells, and say what was done."""
-    gaps = np.concatenate([missing_cells(table.values)[1] for table in tables.values()])
-    if not gaps.size:
-        return tables, ""
-    columns = np.unique(gaps)
-    if policy == "drop-columns":
-        first = tables["linked"]
-        if len(columns) == first.n_columns:
-            raise InputError(f"{first.source}: every column has a missing cell, so none is left.")
-        skipped = first.skipped + [(first.labels[j], "missing values") for j in columns]
-        kept = np.setdiff1d(np.arange(first.n_columns), columns)
-        tables = {
-            role: replace(t.take_columns(kept), skipped=skipped) for role, t in tables.items()
-        }
-        return tables, f"{counted(gaps.size, 'cell')}; {counted(len(columns), 'column')} dropped"
-    for role, table in tables.items():
-        if policy == "impute":
-            values = fill_missing(table.values, np.full(table.n_columns, np.nan))
-            tables = tables | {role: replace(table, values=values)}
-            continue
-        remedy = "Choose --missing impute, --missing drop-columns or --missing drop-rows."
-        with table.naming_cells("Correct it, or make it NaN to mark it as missing.", remedy):
-            require_finite(table.values, allow_nan=policy == "keep")
-    return tables, f"{counted(gaps.size, 'cell')}; each column is tested on its observed rows"

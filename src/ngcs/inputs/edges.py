@@ -21,6 +21,7 @@ ENDPOINTS += [(f"{stem}1", f"{stem}2") for stem in ("node", "id", "gene", "prote
 WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "freq", "strength")
 WIDEST_EDGE_LIST = 50
 _MADE_UP = re.compile(r"(?i)(column_?|v|x)?\d+")  # as R's V3, which says no more than no header
+_ROLE = re.compile(r"^.?$|friend|follow|contact|neighbo|partner|peer|parent|manager|other|^end")
 _THINGS = {"item", "product", "movie", "film", "book", "song", "track", "artist", "business"}
 _THINGS |= {"club", "group", "event", "course", "project", "paper", "tag", "word", "term"}
 
@@ -136,7 +137,7 @@ def _from_edge_list(frame: Frame, positions: list[int], options: Options) -> Gra
     starts, ends = positions_in(ids, sources)[starts], positions_in(ids, targets)[ends]
     names = [frame.names[j] for j in positions]
     if not options.one_mode:
-        _refuse_two_modes(frame.source, names[:2], (sources, targets), np.mean(starts == ends))
+        _refuse_two_modes(frame.source, names[:2], (sources, targets), bool(np.any(starts == ends)))
     weights = to_table(frame, positions[2:]).values[:, 0] if names[2:] else np.ones(len(starts))
     how = f"edge list, {names[0]!r} to {names[1]!r}, "
     how += f"weighted by {names[2]!r}" if names[2:] else "unweighted"
@@ -152,18 +153,19 @@ def _from_edge_list(frame: Frame, positions: list[int], options: Options) -> Gra
     return replace(graph, weight_name="".join(names[2:]))
 
 
-def _refuse_two_modes(source: str, names: list[str], ends: tuple, share_of_loops: float) -> None:
+def _refuse_two_modes(source: str, names: list[str], ends: tuple, has_loops: bool) -> None:
     """User 5 is not item 5, but where both are numbered they would become one node."""
     if set(ends[0]).isdisjoint(ends[1]):
         return
     stems = [re.sub(r"\d+$", "", stem) for stem in _simplified(names)]
-    is_thing = [stem in _THINGS for stem in stems]
-    are_kinds = stems[0] != stems[1] and all(name.casefold().endswith("id") for name in names)
+    is_alike = stems[0][:3] == stems[1][:3] or stems[0][-4:] == stems[1][-4:]
+    is_alike = is_alike or any(map(_ROLE.search, stems)) or named_endpoints(names) is not None
+    has_thing = not _THINGS.isdisjoint(stems)
+    are_ids = all(name.casefold().endswith("id") for name in names)
     few, many = sorted(ends, key=len)
     is_run = 5 <= len(few) <= len(many) / 2 and first_of_run(whole_numbers(few)) is not None
-    if (any(is_thing) and stems[0] not in stems[1] and stems[1] not in stems[0]) or (
-        share_of_loops > 0 and not named_endpoints(names) and (are_kinds or is_run)
-    ):
+    # Loops are the sign of numbers that coincide by chance.
+    if (not is_alike and (has_thing or (are_ids and has_loops))) or (is_run and has_loops):
         raise InputError(
             f"{source}: {names[0]!r} and {names[1]!r} look like two kinds of thing, such as users "
             "and items, whose ids overlap by accident. Make a network among the table's rows "

@@ -111,7 +111,7 @@ def to_table(
             skipped.append((frame.names[j], "text column"))
             continue
         else:
-            codes, levels[len(columns)] = _categories(frame, j, is_asked=j in categorical)
+            codes, levels[len(columns)] = categories(frame, j, is_asked=j in categorical)
             columns.append(codes)
         labels.append(frame.names[j])
     if not columns:
@@ -158,7 +158,7 @@ def _numbers(frame: Frame, position: int, text: str) -> np.ndarray | None:
     )
 
 
-def _categories(frame: Frame, position: int, is_asked: bool) -> tuple[np.ndarray, list[str]]:
+def categories(frame: Frame, position: int, is_asked: bool) -> tuple[np.ndarray, list[str]]:
     """Codes, NaN where the category is missing, and the first spelling of each category."""
     codes, words = frame.column(position).coded()
     gaps = MISSING_CATEGORIES if frame.is_file else ("",)  # in a frame, NA may be a region

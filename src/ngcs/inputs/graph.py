@@ -25,6 +25,7 @@ class Graph:
     is_ordered: bool = True  # False when the nodes' order is an accident of how edges were listed
     n_repeated: int = 0
     weight_name: str = ""
+    is_checked: bool = False  # it is known that the weights are similarities
     possible_header: tuple[str, ...] = ()  # a first edge, 0 to 1, that could be column names
 
     @property
@@ -71,7 +72,7 @@ def refuse_distances(graph: Graph) -> None:
     weights = graph.weights
     values = weights.data if sparse.issparse(weights) else weights[:: len(weights) // 200 + 1]
     positive = values[values > 0] if values.dtype.kind in "iuf" else np.empty(0)
-    if positive.size == 0 or positive.min() == positive.max():
+    if graph.is_checked or positive.size == 0 or positive.min() == positive.max():
         return
     is_named = re.search(r"(?i)distance|dissimilar|(\b|_)(dist|km|miles)(\b|_)", graph.weight_name)
     if is_named or _obeys_triangle_rule(weights) or _is_complete_metric(weights):
@@ -99,7 +100,9 @@ def _obeys_triangle_rule(weights: Any) -> bool:
         return False
     starts, ends = corners.ravel(), np.roll(corners, 1, axis=0).ravel()
     sides = np.maximum(weights[starts, ends], weights[ends, starts]).reshape(3, -1).astype(float)
-    sides = sides[:, sides.min(axis=0) > 0]
+    # Cliques and smooth weights give even triangles, which say nothing.
+    low, middle, high = sides = np.sort(sides, axis=0)
+    sides = sides[:, (low > 0) & (low < middle) & (middle < high) & (high > 1.5 * low)]
     mixed = rng.permuted(sides).reshape(3, -1)
     # The slack allows for rounding.
     found, by_chance = (np.sum(2.02 * s.max(axis=0) > 1.04 * s.sum(axis=0)) for s in (sides, mixed))

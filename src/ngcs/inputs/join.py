@@ -74,6 +74,12 @@ def match_ids(
 
 def join_nodes(graph: Graph, table: Frame, options: Options) -> Join:
     """Match the nodes to the table's rows. Rows that no node matches stay, without edges."""
+    if (points := graph.frame) and not options.by_position and _shares_index(points, table):
+        is_labelled = table.has_index or points.has_index
+        if is_labelled and not (table.id_name or points.id_name) and table.index.is_unique:
+            require_unique(as_ids(points.index), points.source)
+            rows = positions_in(as_ids(table.index), as_ids(points.index))
+            return Join(rows, "by index", table.ids)
     if graph.points is not None and _points_go_by_position(graph, table, options):
         return _by_position(graph, table)
     if graph.ids is not None and graph.ids == table.ids:  # even if repeated, as an AnnData's may be
@@ -139,7 +145,8 @@ def _check_unmatched(
 
 def _points_go_by_position(graph: Graph, table: Frame, options: Options) -> bool:
     """Only if neither side has ids or the user asks, as by passing a bare array in Python."""
-    assert graph.frame is not None
+    if graph.frame is None:  # the table's own columns
+        return True
     if graph.ids is not None and table.ids is not None:
         if only_counts_rows(graph.frame) == only_counts_rows(table):
             return False
@@ -258,7 +265,8 @@ def _shares_index(other: Frame, table: Frame) -> bool:
     if ours is None or theirs is None or other.id_columns not in ((), (0,) * other.has_index):
         return False
     is_held = ours.isin(theirs).all() if ours.is_unique else ours.equals(theirs)
-    return ours.names == theirs.names and bool(is_held)
+    is_piece = table.has_index or len(ours) == len(theirs)
+    return ours.names == theirs.names and bool(is_held) and is_piece
 
 
 def _refuse_other_order(other: Frame, table: Frame) -> None:

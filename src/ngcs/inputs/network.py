@@ -33,8 +33,8 @@ def as_graph(network: Any, coordinates: Any, X: Any, table: Frame, options: Opti
         return stored_points(getattr(X, "_adata", X), coordinates, table.source, options)
     if is_anndata(X) and coordinates is None and isinstance(network, str | None):
         return stored_graph(getattr(X, "_adata", X), network, table.source, options)
-    if hasattr(network, "induced"):
-        return Graph(network.adjacency, "network", "aligned network")
+    if hasattr(network, "induced") and hasattr(network, "adjacency"):
+        return Graph(network.adjacency, "network", "aligned network", is_checked=True)
     if sparse.issparse(network):
         return from_matrix(network, "network", "adjacency matrix")
     is_nested = isinstance(network, list | tuple) and all(np.ndim(row) == 1 for row in network)

@@ -68,9 +68,13 @@ def _from_anndata(adata: Any, source: str, layer: str | None) -> Frame:
         raise InputError(f"{source}: the AnnData has no X matrix.")
     X = X.to_memory() if hasattr(X, "to_memory") else X
     frame = Frame.of_matrix(X if sparse.issparse(X) else unmasked(X), source, list(adata.var_names))
-    ids = as_ids(owner.obs_names)
-    obs = _from_pandas(owner.obs, f"{source} (obs)")
-    return replace(frame, ids=ids, obs=replace(obs, ids=ids, id_columns=(0,)))
+    obs = obs_frame(owner, source)
+    return replace(frame, ids=obs.ids, obs=obs)
+
+
+def obs_frame(adata: Any, source: str) -> Frame:
+    frame = _from_pandas(adata.obs, f"{source} (obs)")
+    return replace(frame, ids=as_ids(adata.obs_names), id_columns=(0,))
 
 
 def _is_default(index: Any) -> bool:
@@ -110,18 +114,21 @@ def _as_column(values: Any) -> Column:
     if is_a(values, "polars", "Series") and kind.is_numeric() and not kind.is_decimal():
         return Column(values.to_numpy())
     is_category = str(kind).lower().startswith(("categor", "enum"))
-    cells = values.to_list() if hasattr(values, "to_list") else values.tolist()
-    if hasattr(values, "isna") and getattr(values, "nlevels", 1) == 1:
-        cells = [None if gap else cell for cell, gap in zip(cells, values.isna(), strict=True)]
-    known = [cell for cell in cells if cell is not None and cell == cell]
-    if not is_category and all(isinstance(cell, int | float | np.number) for cell in known):
-        return Column(np.array(cells, dtype=None if len(known) == len(cells) else float))
+    if hasattr(values, "factorize"):
+        codes, distinct = values.factorize()
+        cells = list(distinct)
+    else:
+        places: dict[Any, int] = {}
+        listed = values.to_list() if hasattr(values, "to_list") else values.tolist()
+        codes = [-1 if c is None or c != c else places.setdefault(c, len(places)) for c in listed]
+        codes, cells = np.array(codes), list(places)
+    if not is_category and all(
+        isinstance(cell, int | float | np.number | np.bool_) for cell in cells
+    ):
+        return Column(np.array(cells + [np.nan] * bool(codes.min() < 0))[codes])
     # Whole numbers that someone turned into text are labels.
-    is_category |= all(isinstance(cell, str) and cell.isdecimal() for cell in known)
-    words = iter(as_ids(known))
-    return Column.of_words(
-        (None if c is None or c != c else next(words) for c in cells), is_category
-    )
+    is_category |= all(isinstance(cell, str) and cell.isdecimal() for cell in cells)
+    return Column(codes, as_ids(cells), is_category)
 
 
 def object_as_graph(network: Any, source: str, known: set[str]) -> Graph:

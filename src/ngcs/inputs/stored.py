@@ -12,7 +12,7 @@ from ngcs.inputs.column import as_ids
 from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.frame import find_columns
 from ngcs.inputs.graph import Graph, from_matrix
-from ngcs.inputs.objects import as_frame
+from ngcs.inputs.objects import as_frame, obs_frame
 from ngcs.inputs.options import Options
 from ngcs.inputs.points import from_points
 
@@ -21,8 +21,8 @@ def stored_points(adata: Any, key: str | None, source: str, options: Options) ->
     keys = list(adata.obsm)
     key = keys[find_columns([key or "spatial"], keys, source, "obsm entry")[0]]
     frame = as_frame(adata.obsm[key], f"{source} (obsm {key!r})")
-    obs = as_frame(adata.obs.assign(_=0), source)
-    frame = replace(frame, ids=as_ids(adata.obs_names), id_columns=(0,) * frame.has_index, obs=obs)
+    obs = obs_frame(adata, source)
+    frame = replace(frame, ids=obs.ids, id_columns=(0,) * frame.has_index, index=None, obs=obs)
     return from_points(frame, set(), replace(options, id_column=None))
 
 

@@ -44,6 +44,13 @@ class Table:
         """Which columns hold codes."""
         return np.isin(np.arange(self.n_columns), list(self.levels))
 
+    @property
+    def n_levels(self) -> np.ndarray:
+        """How many categories each column has; 0 for numbers."""
+        counts = np.zeros(self.n_columns, dtype=np.intp)
+        counts[list(self.levels)] = list(map(len, self.levels.values()))
+        return counts
+
     def take_rows(self, rows: np.ndarray) -> "Table":
         if np.array_equal(rows, np.arange(self.n_rows)):
             return self
