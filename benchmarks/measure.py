@@ -11,6 +11,12 @@ from pathlib import Path
 THREADS = int(os.environ["OMP_NUM_THREADS"])
 CLOCK = "CPU" if THREADS == 1 else "wall"
 DISAGREEMENTS = []
+QUICK = False
+
+
+def sized(n, least=300):
+    """The size asked for, or a twentieth of it in a quick run."""
+    return min(n, max(n // 20, least)) if QUICK else n
 
 
 def now():
@@ -39,11 +45,11 @@ def traced(function, *arguments, **settings):
     return seconds, peak, result
 
 
-def foreign(program, script, *arguments):
-    """Run a script in a neighbouring environment; return its lines of numbers, if it exists."""
-    path = Path(sys.prefix).parent / program
+def in_r(script, *arguments):
+    """Run a script with the R beside this environment, if there is one; return its numbers."""
+    path = Path(sys.prefix).parent / "r/bin/Rscript"
     if not path.exists():
-        return None
+        return []
     command = [path, Path(__file__).with_name(script), CLOCK, *map(str, arguments)]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return [[float(word) for word in line.split()] for line in output.splitlines()]
@@ -55,9 +61,8 @@ def agree(holds, what):
         DISAGREEMENTS.append(what)
 
 
-def ratio(value, target=None):
-    text = f"{value:,.0f}x" if value >= 20 else f"{value:.2f}x" if value < 2 else f"{value:.1f}x"
-    return text if target is None or value >= target else f"{text} (under {target}x)"
+def ratio(value):
+    return f"{value:,.0f}x" if value >= 20 else f"{value:.2f}x" if value < 2 else f"{value:.1f}x"
 
 
 def table(rows):

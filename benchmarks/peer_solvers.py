@@ -3,7 +3,6 @@
 import numpy as np
 import pycasso
 from glmnet import ElasticNet
-from skglm import datafits, penalties, solvers
 
 GAMMA = {"lasso": 3.0, "mcp": 3.0, "scad": 3.7}
 
@@ -33,12 +32,3 @@ def pycasso_path(X, y, grid, penalty):
 def glmnet_path(X, y, grid, _):
     fit = ElasticNet(lambda_path=grid, n_splits=0).fit(X, y)
     return fit.coef_path_, fit.intercept_path_
-
-
-def skglm_path(X, y, grid, penalty):
-    """The warm-started path of one fit, a row per λ, on the scale of X."""
-    shape = {"lasso": penalties.L1, "mcp": penalties.MCPenalty, "scad": penalties.SCAD}[penalty]
-    shape = shape(1.0) if penalty == "lasso" else shape(1.0, GAMMA[penalty])
-    solver = solvers.AndersonCD(tol=1e-4 * y.std(), fit_intercept=False)
-    scaled = np.asfortranarray((X - X.mean(axis=0)) / X.std(axis=0))
-    return solver.path(scaled, y - y.mean(), datafits.Quadratic(), shape, grid)[1].T / X.std(axis=0)

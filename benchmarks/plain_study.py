@@ -1,24 +1,19 @@
-"""One replicate of the paper's nine experiments, as a careful analyst would script them.
+"""One replicate of the paper's experiments, less the penalised fits, as an analyst would script it.
 
 It uses no ngcs code. Within a sweep it reuses the network, its eigenvectors and the noise. Each
-experiment takes its grid from the study's config and yields, for each grid point, the value of
+experiment takes a grid in the form of the study's config and yields, for each grid point, the value of
 one metric for NGCS, by which the two implementations are compared.
 """
 
 from itertools import product
 
 import numpy as np
-from measure import timed
-from peer_solvers import cv_errors, glmnet_path, skglm_path
 from scipy import optimize, sparse, stats
 from scipy.sparse.linalg import eigsh
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 from sklearn.utils.extmath import randomized_svd
-
-# Seconds spent in penalised fits, and those that skglm's ten fits left out would add.
-penalized = {"spent": 0.0, "skipped": 0.0}
 
 
 def network(rng, model="dcsbm", N=1000, n=0, K=3, degree=20):
@@ -92,7 +87,7 @@ def eigenvector_sweep(rng, grid):
     densities = [
         [np.histogram(t, 20, (0, 1), density=True)[0] for t in np.split(p, [50])] for p in tests
     ]
-    yield from (influential[0] for influential, _ in densities[:-1])
+    yield from (influential[0] / 20 for influential, _ in densities[:-1])
 
 
 def selection(rng, grid):
@@ -158,17 +153,6 @@ def pcr_error(X2, z, X, target, columns):
     return np.sqrt(np.mean((z.mean() + pca.transform(X[:, columns]) @ coef - target) ** 2))
 
 
-def fit_penalties(X, z):
-    """The Lasso in full. For MCP and SCAD one training fold is fitted, and stands for eleven."""
-    folds = np.arange(len(z)) % 10
-    grid = abs(scale(X).T @ z).max() / len(z) * np.geomspace(1, 0.05, 100)
-    penalized["spent"] += timed(cv_errors, glmnet_path, X, z, folds, grid, patience=0)[0]
-    for penalty in ("mcp", "scad"):
-        seconds = timed(skglm_path, X[folds > 0], z[folds > 0], grid, penalty, patience=0)[0]
-        penalized["spent"] += seconds
-        penalized["skipped"] += 10 * seconds
-
-
 def regression(rng, grid):
     N = grid["N"]
     A, Y = network(rng, "rdpg", N, grid["n"], grid["K"], grid.get("degree", 20))
@@ -178,7 +162,6 @@ def regression(rng, grid):
     z = z + rng.normal(0, 0.5, len(z))
     for signal in grid["signal"]:
         X, X2 = np.split(covariates(rng, Y, noise, signal, centred=False), [N])
-        fit_penalties(X2, z)
         pcr_error(X2, z, X, target, slice(None)), pcr_error(X2, z, X, target, slice(50))
         yield pcr_error(X2, z, X, target, cut(project(X, vectors)))
 
@@ -206,5 +189,4 @@ def weibo_regression(rng, grid, A, topics):
     (X, X2), (target, z) = np.split(X, [2000]), np.split(topics[users, topic], [2000])
     kept, z = cut(project(scale(X), eigenvectors(A, 10))), z + rng.normal(0, 0.5, len(z))
     for n2 in grid["n2"]:
-        fit_penalties(X2[:n2], z[:n2])
         yield pcr_error(X2[:n2], z[:n2], X, target, kept)

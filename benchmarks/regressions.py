@@ -1,4 +1,4 @@
-"""Simulated regression problems, for timing the solver and for checking its early stop."""
+"""Simulated regression problems for timing the solver."""
 
 import numpy as np
 
@@ -26,8 +26,6 @@ def columns(kind, n, p, rng, correlation=0.9):
     elif kind == "autoregressive":
         for j in range(1, p):
             X[:, j] = correlation * X[:, j - 1] + np.sqrt(1 - correlation**2) * X[:, j]
-    elif kind == "factors":
-        X += rng.normal(size=(n, 5)) @ rng.normal(size=(5, p)) * correlation
     elif kind == "binary":
         X = (rng.random((n, p)) < rng.uniform(0.02, 0.3, p)).astype(float)
     elif kind == "skewed":
@@ -40,25 +38,3 @@ def linear(kind, n, p, rng):
     X = columns(kind, n, p, rng)
     mean = X[:, rng.choice(p, 10, replace=False)] @ rng.choice([-1, 1], 10)
     return X, mean / mean.std() + rng.normal(size=n)
-
-
-def any_problem(rng):
-    """A problem of random size, design, sparsity and noise, whose error may fall late."""
-    n, p = np.exp(rng.uniform(np.log([25, 20]), np.log([400, 2000]))).astype(int)
-    family = rng.choice(["weibo", "latent", "scattered", "contrasts"], p=[0.1, 0.1, 0.5, 0.3])
-    if family == "weibo":
-        return family, *weibo_like(n, p, rng)
-    if family == "latent":
-        return family, *latent(n, p, rng, rng.uniform(0.5, 6))
-    kind = rng.choice(
-        ["independent", "equicorrelated", "autoregressive", "factors", "binary", "skewed"]
-    )
-    X = columns(kind, n, p, rng, rng.choice([0.5, 0.8, 0.95]))
-    size = min(rng.choice([2, 4, 10, 20, 50]), p)
-    if family == "contrasts":  # neighbours with opposite signs, which help only together
-        mean = X[:, :size] @ np.resize([1.0, -1.0], size)
-    else:
-        mean = X[:, rng.choice(p, size, replace=False)] @ rng.normal(size=size)
-    noise = rng.standard_t(rng.choice([3, 100]), n)
-    signal = rng.choice([0, 0.3, 0.6, 1, 2, 4, 10])
-    return f"{family}, {kind}", X, signal * mean / (mean.std() or 1) + noise

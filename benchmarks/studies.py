@@ -1,9 +1,10 @@
 """Networks with covariates, of any size. The first `PLANTED` columns follow the communities."""
 
 import numpy as np
-from scipy import sparse
+from scipy import optimize, sparse
 
 from ngcs.networks.generators import dcsbm
+from ngcs.networks.neighbours import nearest_neighbor_network
 
 PLANTED = 20
 
@@ -13,6 +14,29 @@ def communities(n, rng, degree=20, k=3):
     mixing = 0.3 if k <= 3 else 0.05
     B = mixing + (1 - mixing) * np.eye(k)
     return dcsbm(labels, B, np.minimum(1 + rng.pareto(2, n), 5), degree, rng), labels
+
+
+def tissue(n, rng):
+    """Random points in a square, their 6-nearest-neighbour graph, and three stripes as labels."""
+    points = rng.random((n, 2))
+    return points, nearest_neighbor_network(points, 6), (3 * points[:, 0]).astype(int)
+
+
+def counts_with_depth(points, p, density, rng):
+    """Sparse Poisson counts whose row totals follow the map. Planted genes favour its left half."""
+    depth = np.exp(0.7 * np.sin(5 * points[:, 1]) + 0.3 * rng.normal(size=len(points)))
+    depth /= depth.mean()
+    rates = rng.lognormal(0, 1, p)
+    rates *= optimize.brentq(
+        lambda c: density + np.expm1(-c * np.outer(depth[:200], rates)).mean(), 1e-9, 1e3
+    )
+    rates[:PLANTED] = 0
+    columns = np.repeat(np.arange(p), rng.poisson(rates * len(points)))
+    rows = rng.choice(len(points), len(columns), p=depth / depth.sum())
+    X = sparse.coo_array((np.ones(len(rows), np.float32), (rows, columns)), (len(points), p))
+    means = depth * max(density, 300 / len(points)) * np.where(points[:, 0] < 0.5, 1.6, 0.4)
+    planted = sparse.csr_array(rng.poisson(means[:, None], (len(points), PLANTED)), dtype=X.dtype)
+    return sparse.hstack([planted, X.tocsr()[:, PLANTED:]], format="csr")
 
 
 def dense_columns(labels, p, rng, strength=20, skewed=False):

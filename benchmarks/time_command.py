@@ -13,12 +13,11 @@ import networkx
 import numpy as np
 import pandas as pd
 import polars as pl
-from measure import agree, ratio, table, timed
+from measure import agree, ratio, sized, table, timed
 from scipy import io, sparse
 from studies import PLANTED, communities, dense_columns
 
-from ngcs.cli.arguments import build_parser
-from ngcs.cli.commands import load
+from ngcs.io.reader import read_study
 
 
 def _write_study(n, p, rng):
@@ -30,12 +29,9 @@ def _write_study(n, p, rng):
     return X, network
 
 
-def _arguments(network="edges.csv", covariates="table.csv"):
-    return ["select", "--network", network, "--covariates", covariates, "--out", "selected.csv"]
-
-
-def _select(*extra, **environment):
-    command = [sys.executable, "-m", "ngcs", *_arguments(), *extra]
+def _select(**environment):
+    command = [sys.executable, "-m", "ngcs", "select", "--out", "selected.csv"]
+    command += ["--network", "edges.csv", "--covariates", "table.csv"]
     subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
 
 
@@ -54,14 +50,12 @@ def command(rng):
             "Table": f"{n:,} x {p:,}, {Path('table.csv').stat().st_size / 1e6:.0f} MB",
             "First run": first,
             "Compiled": ours,
-            "With --report": timed(_select, "--report", "report.html", patience=5, **cache)[0],
-            "With --method paper": timed(_select, "--method", "paper", patience=5, **cache)[0],
             "read_csv": peer,
-            "Ratio": ratio(peer / ours, 1) if n > 1000 else None,
+            "Ratio": ratio(peer / ours),
         }
 
     with TemporaryDirectory() as folder, chdir(folder):
-        table(row(*size) for size in ((1000, 300), (25_000, 2100), (200_000, 265)))
+        table(row(*size) for size in ((1000, 300), (sized(25_000), 2100), (sized(200_000), 265)))
 
 
 def readers(rng):
@@ -74,9 +68,7 @@ def readers(rng):
             for name in sorted(path.name for path in Path().iterdir()):
                 role = "covariates" if name.startswith("table") else "network"
                 files = {"network": "edges.npz", "covariates": "table.npy", role: name}
-                options = build_parser().parse_args(_arguments(**files))
-                # One call only, since the h5ad reader remembers its last file.
-                seconds, studies = timed(load, options, patience=0 if "h5" in name else 0.5)
+                seconds, studies = timed(read_study, **files, patience=0.5)
                 values = sparse.csr_array(studies.linked.values).toarray()
                 agree(np.allclose(values, X) and (studies.adjacency() != network).nnz == 0, name)
                 times.setdefault(name, {})[f"{n:,} x {p}, {network.nnz // 2:,} edges"] = seconds

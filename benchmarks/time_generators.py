@@ -1,22 +1,21 @@
-"""The network generators against igraph, NetworkX and graspologic."""
+"""The network generators against igraph and NetworkX."""
 
 from functools import partial
-from tempfile import NamedTemporaryFile
 
 import igraph
 import networkx
 import numpy as np
-from measure import agree, foreign, ratio, table, timed
+from measure import agree, ratio, sized, table, timed
 
 from ngcs.networks.generators import dcsbm, rdpg, sbm
 
 DEGREE = 20
-PEERS = ("igraph", "NetworkX", "graspologic")
+PEERS = ("igraph", "NetworkX")
 
 
 def generators(rng):
     """Seconds to draw a network of mean degree 20. Peers that take N² steps skip the larger N."""
-    table(row for n in (10_000, 1_000_000) for row in _race(n, rng))
+    table(row for n in (sized(10_000), sized(1_000_000, 50_000)) for row in _race(n, rng))
 
 
 def _race(n, rng):
@@ -43,12 +42,6 @@ def _race(n, rng):
     run("DCSBM, one block", "NetworkX", networkx.expected_degree_graph, degrees, selfloops=False)
     if n <= 10_000:
         run("SBM", "NetworkX", networkx.stochastic_block_model, sizes.tolist(), B.tolist())
-        with NamedTemporaryFile(suffix=".npz") as file:
-            shares = theta / np.bincount(labels, theta)[labels]
-            np.savez(file.name, sizes=sizes, B=B, theta=shares, positions=positions)
-            lines = foreign("graspologic/bin/python", "graspologic_peer.py", file.name) or []
-        for model, line in zip(("SBM", "DCSBM", "RDPG"), lines, strict=False):
-            peers[model]["graspologic"] = line
 
     for model, sample in ours.items():
         seconds, network = timed(sample, DEGREE, rng, patience=3)
@@ -58,5 +51,5 @@ def _race(n, rng):
         yield (
             {"Model": model, "N": f"{n:,}", "ngcs": seconds}
             | {peer: times.get(peer) for peer in PEERS}
-            | {"vs fastest": ratio(min(times.values()) / seconds, 2) if times else None}
+            | {"vs fastest": ratio(min(times.values()) / seconds) if times else None}
         )

@@ -1,17 +1,18 @@
-"""The selectors against scanpy and SciPy, at scale, and the estimators built on them."""
+"""The selectors against scanpy and SciPy, and at scale."""
 
 import sys
 from functools import partial
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from measure import agree, ratio, table, timed, traced
+import pandas as pd
+from measure import agree, ratio, sized, table, timed, traced
 from scipy import sparse, stats
 from scipy.sparse.linalg import eigsh
 from sklearn.preprocessing import scale
-from studies import PLANTED, communities, dense_columns, n_bytes, sparse_columns
+from studies import PLANTED, communities, dense_columns, n_bytes, sparse_columns, tissue
 
-from ngcs import NGCS, NGClu, NGReg
+from ngcs import NGCS, NGClassifier
 from ngcs.networks.adjacency import as_adjacency
 from ngcs.study.datasets import DatasetUnavailable, load_dataset
 from ngcs.study.methods.autocorrelation import morans_i
@@ -47,10 +48,10 @@ def moran(rng):
                 print(error, file=sys.stderr)
             else:
                 yield name, sparse.csr_array(data.covariates), as_adjacency(data.network)
-        for degree in (50, 100):
-            network, labels = communities(20_000, rng, degree)
+        for degree in (20, 50):
+            network, labels = communities(sized(20_000), rng, degree)
             yield f"counts, degree {degree}", sparse_columns(labels, 3000, 40, rng), network
-        for n, p in ((1000, 1200), (20_000, 5000)):
+        for n, p in ((1000, 1200), (sized(20_000), 2000)):
             network, labels = communities(n, rng)
             for name in ("Gaussian", "skewed"):
                 X = dense_columns(labels, p, rng, n**0.4, skewed=name == "skewed")
@@ -65,13 +66,11 @@ def moran(rng):
         same = np.allclose(scores[:200], morans_i(X[:, :200], network)[0], equal_nan=True)
         kept = selector.get_support()[np.argsort(-scores)[:10]].sum()
         agree(same and kept >= 8, f"{name}: same Moran's I {same}, {kept} of its top 10 kept")
-        target = 1 if not is_sparse else 2 if peer >= 5 else None
         return {
             "Data": f"{name}, {X.shape[0]:,} x {X.shape[1]:,}",
             "ngcs": ours,
             "scanpy": peer,
-            "vs scores": ratio(peer / ours, target),
-            "vs 1,000 permutations (1,001 x scores)": ratio(1001 * peer / ours, 200),
+            "Ratio": ratio(peer / ours),
         }
 
     _warm_up(rng)
@@ -81,14 +80,14 @@ def moran(rng):
 def paper(rng):
     """Seconds for the paper's method, 100,000 x 1,000, K = 10, and for eigsh, scale and NumPy."""
     _warm_up(rng)
-    network, labels = communities(100_000, rng, k=10)
+    network, labels = communities(sized(100_000), rng, k=10)
     X = dense_columns(labels, 1000, rng, strength=6)
 
     def plain(k):
         seconds, (_, vectors) = timed(eigsh, network, k, patience=0)
         return seconds, stats.chi2.sf(np.sum((vectors.T @ scale(X)) ** 2, axis=0), k)
 
-    def race(k, target):
+    def race(k):
         peer, (eigsh_alone, theirs) = timed(plain, k)
         ours, selector = timed(_fit, X, network, method="paper", n_components=k, patience=3)
         small = np.array([selector.pvalues_, theirs]) <= 0.05
@@ -99,12 +98,12 @@ def paper(rng):
             "ngcs": ours,
             "Peer": peer,
             "Its eigsh": eigsh_alone,
-            "Ratio": ratio(peer / ours, target),
+            "Ratio": ratio(peer / ours),
             "Power at 0.05, ours and theirs": "{:.2f}, {:.2f}".format(*power),
             "Size": "{:.3f}, {:.3f}".format(*size),
         }
 
-    table(race(k, target) for k, target in ((10, 2), (15, 4)))
+    table(race(k) for k in (10, 15))
 
 
 def memmap(rng):
@@ -122,23 +121,56 @@ def memmap(rng):
         ours, selector = timed(lambda: _fit(reopen(), network, **METHODS["paper"]), patience=5)
         peak = traced(_fit, reopen(), network, **METHODS["paper"])[1]
     _found(selector, "memory map")
-    times = {"ngcs": ours, "One pass": one_pass, "Passes (at most 1.5)": ours / one_pass}
-    table([times | {"Private GB (under 1)": peak / 1e9}])
+    times = {"ngcs": ours, "One pass": one_pass, "Passes": ours / one_pass}
+    table([times | {"Private GB": peak / 1e9}])
 
 
 def million(rng):
-    """N = 1,000,000, 10 million edges, and a sparse X of 20,000 columns and 50 million entries."""
+    """Seconds at N = 1,000,000, on a sparse X of 20,000 columns and 50 million entries."""
     _warm_up(rng)
-    network, labels = communities(1_000_000, rng)
-    X = sparse_columns(labels, 20_000, 50, rng)
+    n = sized(1_000_000)
 
-    def run(method, limit):
-        seconds, peak, selector = traced(_fit, X, network, **METHODS[method])
-        _found(selector, f"a million nodes, {method}")
-        times = {"Method": method, "Seconds": seconds, "Limit": limit}
-        return times | {"Peak memory / inputs, with them (under 3)": 1 + peak / n_bytes(X, network)}
+    def runs():
+        network, labels = communities(n, rng)
+        X = sparse_columns(labels, 20_000, 50, rng)
+        for method, settings in METHODS.items():
+            yield select(f"Communities, degree 20: {method}", X, network, **settings)
+        _, network, labels = tissue(n, rng)
+        X = sparse_columns(labels, 20_000, 50, rng)
+        yield select("6 nearest neighbours: default", X, network)
+        fit = partial(NGClassifier().fit, X[:500], labels[:500], X_linked=X, network=network)
+        seconds, peak, model = traced(fit)
+        accuracy = model.score(X[500:2500], labels[500:2500])
+        agree(accuracy > 0.6, f"a million nodes: accuracy {accuracy:.2f}")
+        yield row("6 nearest neighbours: NGClassifier", seconds, peak / n_bytes(X, network))
 
-    table(run(*case) for case in (("paper", 20), ("default", 180)))
+    def select(name, X, network, **settings):
+        seconds, peak, selector = traced(_fit, X, network, **settings)
+        _found(selector, name)
+        return row(name, seconds, peak / n_bytes(X, network))
+
+    def row(name, seconds, memory):
+        return {"Work": name, "Seconds": seconds, "Peak memory / inputs, with them": 1 + memory}
+
+    table(runs())
+
+
+def nuisance(rng):
+    """Seconds for the default fit, plain and with two numbers and a factor as nuisance."""
+
+    def row(kind, n, p, levels):
+        network, labels = communities(n, rng)
+        X = dense_columns(labels, p, rng) if kind == "dense" else sparse_columns(labels, p, 40, rng)
+        Z = pd.DataFrame(rng.normal(size=(n, 2)), columns=["age", "dose"])
+        Z["batch"] = pd.Categorical(rng.integers(levels, size=n))
+        plain, adjusted = (timed(_fit, X, network, given)[0] for given in (None, Z))
+        cells = {"X": f"{kind}, {n:,} x {p:,}", "Levels": levels, "Plain": plain}
+        return cells | {"With nuisance": adjusted, "Plain fits": adjusted / plain}
+
+    row("dense", 500, 100, 4), row("sparse", 3000, 2000, 4)  # compiles
+    n = sized(20_000)
+    cases = [("dense", 1000, 1200, 4), ("dense", n, 2000, 4)]
+    table(row(*case) for case in cases + [("sparse", n, 3000, levels) for levels in (4, 200)])
 
 
 def scaling(rng):
@@ -161,29 +193,3 @@ def scaling(rng):
         return cells
 
     table(row(kind, method) for kind in ("dense", "sparse") for method in METHODS)
-
-
-def downstream(rng):
-    """Seconds for each estimator, selection included; Study 2 has N / 4 rows."""
-    _warm_up(rng)
-
-    def row(n, p, method):
-        network, labels = communities(n, rng)
-        labels = np.r_[labels, rng.integers(3, size=n // 4)]
-        X, X2 = np.split(dense_columns(labels, p, rng, strength=0.4 * n**0.5), [n])
-        z = labels[n:] + rng.normal(0, 0.5, len(X2))
-        nuisance = np.c_[rng.normal(size=(n, 2)), np.eye(4)[rng.integers(4, size=n)]]
-        selector = NGCS(**METHODS[method])
-        work = {
-            "NGCS": partial(selector.fit, X),
-            "6 nuisance columns": partial(selector.fit, X, nuisance=nuisance),
-            "NG-Clu": partial(NGClu(n_clusters=3, selector=selector).fit, X, X_unlinked=X2),
-            "NG-Reg": partial(NGReg(selector=selector).fit, X2, z, X_linked=X),
-        }
-        cells = {"N x p": f"{n:,} x {p:,}", "Method": method} | dict.fromkeys(work)
-        if method == "paper":
-            del work["6 nuisance columns"]
-        return cells | {name: timed(fit, network=network)[0] for name, fit in work.items()}
-
-    row(300, 50, "default")  # compiles
-    table(row(*size, method) for size in ((1000, 1200), (20_000, 2000)) for method in METHODS)

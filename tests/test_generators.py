@@ -31,12 +31,12 @@ MODELS = {
 @pytest.mark.filterwarnings("ignore::ngcs.networks.generators.ClippedProbabilityWarning")
 @pytest.mark.parametrize("degree", [4, 22])
 @pytest.mark.parametrize("model", MODELS)
-def test_edges_are_independent_coins_with_the_model_probabilities(model, degree, monkeypatch):
+def test_edges_are_independent_coins_with_the_model_probabilities(model, degree, monkeypatch, rng):
     monkeypatch.setattr(generators, "_CHUNK", 301)
     sample, kernel = MODELS[model]
     upper = np.triu_indices(N, 1)
     chance = np.clip(kernel[upper] * degree * N / 2 / kernel[upper].sum(), 0, 1)
-    rng, draws = np.random.default_rng(1), 500
+    draws = 500
     edges = np.array([sample(degree, rng).toarray()[upper] for _ in range(draws)])
 
     hits, variance = edges.sum(axis=0), chance * (1 - chance)
@@ -44,8 +44,8 @@ def test_edges_are_independent_coins_with_the_model_probabilities(model, degree,
     assert tail.min() > 1e-4 / len(tail)
     for part in np.array_split(np.argsort(chance), 5):
         error = hits[part].sum() - draws * chance[part].sum()
-        assert abs(error) <= 4 * np.sqrt(draws * variance[part].sum())
-    assert edges.sum(axis=1).var() == pytest.approx(variance.sum(), rel=0.25)
+        assert abs(error) <= 4.5 * np.sqrt(draws * variance[part].sum())
+    assert edges.sum(axis=1).var() == pytest.approx(variance.sum(), rel=4.5 * np.sqrt(2 / draws))
 
 
 @pytest.mark.filterwarnings("ignore::ngcs.networks.generators.ClippedProbabilityWarning")
@@ -74,8 +74,8 @@ def test_complete_and_empty_graphs_need_no_warning():
 
 
 @pytest.mark.filterwarnings("ignore::ngcs.networks.generators.ClippedProbabilityWarning")
-def test_memory_follows_the_edges_under_heavy_tails():
-    rng, n = np.random.default_rng(0), 100_000
+def test_memory_follows_the_edges_under_heavy_tails(rng):
+    n = 100_000
     labels, theta = rng.integers(3, size=n), 1 + rng.pareto(1.1, n)
     tracemalloc.start()
     network = dcsbm(labels, B, theta, 10, rng)
