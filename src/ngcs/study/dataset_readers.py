@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-SPOT_NEIGHBOURS = 6
+from ngcs.networks.neighbours import nearest_neighbor_network
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,6 @@ def _twitch(edges: Path, features: Path, target: Path) -> Dataset:
 
 def _olfactory_bulb(path: Path) -> Dataset:
     import rdata
-    from scipy.spatial import KDTree
 
     # The spots' names are an attribute of the factor, which the usual conversion drops.
     def layer_by_spot(codes: np.ndarray, attributes: Mapping) -> dict:
@@ -96,10 +95,8 @@ def _olfactory_bulb(path: Path) -> Dataset:
     spots = list(tissue["annot"])  # Two nearly empty spots have no layer, and stay out.
     counts = np.array(tissue["counts"].loc[:, spots].T, dtype=float, order="C")
     coordinates = tissue["pos"].loc[spots].to_numpy(float)
-    nearest = KDTree(coordinates).query(coordinates, SPOT_NEIGHBOURS + 1)[1][:, 1:]
-    pairs = np.column_stack([np.repeat(np.arange(len(spots)), SPOT_NEIGHBOURS), nearest.ravel()])
     return Dataset(
-        _network(pairs, len(spots)),
+        nearest_neighbor_network(coordinates),
         counts,
         _codes(list(tissue["annot"].values())),
         nuisance=counts.sum(axis=1, keepdims=True),

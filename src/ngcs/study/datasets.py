@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 _HOST = "https://raw.githubusercontent.com"
 _MUSAE = "benedekrozemberczki/MUSAE/5f901232957b6c9985d750aac48cda39a4b24285/input"
 _MUSAE_CREDIT = "Rozemberczki, Allen and Sarkar (2021)"
+# The share of a data set's nodes that form Study 1 when the rest are to be predicted.
+LINKED_SHARE = 0.7
 
 
 class Source(NamedTuple):

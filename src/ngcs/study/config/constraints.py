@@ -8,11 +8,12 @@ from ngcs.study.config.fingerprint import files_named
 from ngcs.study.config.grid import Variant
 from ngcs.study.config.parse import ConfigError
 from ngcs.study.config.schema import MAX_ENTRIES
-from ngcs.study.datasets import DATASETS
+from ngcs.study.datasets import DATASETS, LINKED_SHARE
 from ngcs.study.files import agree
 
 _ALTERNATIVES = {"beta": "s", "signal_rate": "signal", "degree_rate": "degree"}
 _MODELS_USING = {"heterogeneity": {"dcsbm"}, "mixing": {"sbm", "dcsbm"}, "concentration": {"rdpg"}}
+_OUTCOMES = {"clustering": "labels", "classification": "labels", "regression": "response"}
 _WEIBO_USERS, _WEIBO_TOPICS = DATASETS["sinanet"].shape
 
 
@@ -23,6 +24,12 @@ def shape(generator: Component, scenario: Variant) -> tuple[int, int, int]:
         nodes, p = DATASETS[values["dataset"]].shape
         n = round(values["unlinked"] * nodes)
         return nodes - n, n, min(p, values["columns"] or p) * (1 + values["decoys"])
+    if generator.name == "labelled":
+        nodes, p = DATASETS[values["dataset"]].shape
+        return round(LINKED_SHARE * nodes), values["n"], p
+    if generator.name == "olfactory_bulb":
+        nodes, p = DATASETS["olfactory_bulb"].shape
+        return nodes, 0, p + values["null_genes"]
     sizes = (values.get("N"), values.get("n", values.get("n2")), values.get("p"))
     N, n, p = (size if isinstance(size, int) else 0 for size in sizes)
     return N, n, p
@@ -48,7 +55,7 @@ def check_scenario(path: str, task: str, generator: Component, scenario: Variant
         refuse(f"K = {values['K']} must be below N = {N}.", "K", "N")
     if "degree" in values:
         degree = (values.get("degree_rate") or 0) * math.log(N) or values["degree"]
-        apart = values.get("mixing") == 0 and values["model"] != "rdpg"
+        apart = values.get("mixing") == 0 and values["model"] in _MODELS_USING["mixing"]
         if degree > (most := N / values["K"] - 1 if apart else N - 1):
             problem = f"a mean degree of {degree:g} is impossible: N = {N} allows at most {most:g}."
             refuse(problem, "degree", "degree_rate", "N")
@@ -59,11 +66,15 @@ def check_scenario(path: str, task: str, generator: Component, scenario: Variant
             refuse(f"p must leave room for the {_WEIBO_TOPICS} topics.", "p")
         if task == "regression" and values["topic"] is None:
             refuse("regression needs a `topic` to predict.")
-    if task == "regression" and n < 10:
+    if task in ("regression", "classification") and n < 10:
         size = "n2" if "n2" in values else "n"
-        refuse(f"regression needs a Study 2: set {size} to 10 or more.", size)
-    if task == "clustering" and values.get("dataset", "cora") != "cora":
-        refuse("only cora has labels to cluster against.", "dataset")
+        refuse(f"{task} needs a Study 2: set {size} to 10 or more.", size)
+    if "dataset" in values and (outcome := _OUTCOMES.get(task)):
+        fitting = [name for name, source in DATASETS.items() if source.outcome == outcome]
+        if values["dataset"] not in fitting:
+            refuse(f"{task} needs a data set with {outcome}: {', '.join(fitting)}.", "dataset")
+    if generator.name == "labelled" and n >= (rest := DATASETS[values["dataset"]].shape[0] - N):
+        refuse(f"n = {n} leaves no test set: {rest} nodes are outside Study 1.", "n")
     for name in values.keys() & {"network", "covariates"}:
         if not files_named(values[name]):
             refuse(f"there is no file {values[name]}.", name)

@@ -16,7 +16,7 @@ def _parameter(kind: Any, label: str, description: str, **limits: Any) -> Any:
 
 # The built-ins' parameters: type, axis label, meaning, limits. Defaults are in their signatures.
 PARAMETERS = {
-    "model": _parameter(Literal["sbm", "dcsbm", "rdpg"], "Model", "The network model."),
+    "model": _parameter(Literal["sbm", "dcsbm", "rdpg", "sphere"], "Model", "The network model; `sphere` joins nearby points on the unit sphere in K dimensions."),
     "N": _parameter(int, "Subjects with a network, N", "Size of Study 1.", ge=10),
     "n": _parameter(int, "Subjects without a network, n", "Size of Study 2.", ge=0),
     "K": _parameter(int, "Hidden dimension, K", "Communities or latent dimensions.", ge=2),
@@ -32,6 +32,11 @@ PARAMETERS = {
         float, "Dirichlet concentration", "Of RDPG positions; small is nearly one-hot.", ge=0.001
     ),
     "rewired": _parameter(float, "Share of edges rewired", "Moved to random pairs.", ge=0, le=1),
+    "edge_weights": _parameter(
+        Literal["none", "stray", "lognormal", "pareto", "informative"],
+        "Edge weights",
+        "One of a million; log-normal (σ = 2); Pareto(1); or 3 within communities and 1 between.",
+    ),
     "p": _parameter(int, "Covariates, p", "Number of columns.", ge=2),
     "s": _parameter(int, "Influential covariates, s", "Size of S.", ge=0),
     "beta": _parameter(float, "Sparsity, β", "In place of `s`: s = p^(1 − β).", gt=0, lt=1),
@@ -48,13 +53,27 @@ PARAMETERS = {
     "correlation": _parameter(
         float, "Column correlation", "Of the noise, within blocks of ten columns.", ge=0, lt=1
     ),
+    "missing": _parameter(
+        Literal["none", "position", "degree"],
+        "Gaps follow",
+        "Rows that lose 80% of their cells: a community (on the sphere, a cap), or the top third by degree.",
+    ),
     "confounding": _parameter(
         float,
-        "Shift in log depth between communities",
-        "From the middle to an end one.",
+        "Variation of log depth",
+        "From the middle to an end community; on a map, its standard deviation.",
         ge=0,
         le=5,
     ),
+    "pattern": _parameter(
+        Literal["domain", "foci"], "Pattern", "Half of the map, or three discs of 1.5% each."
+    ),
+    "fold": _parameter(float, "Fold change", "Of an influential gene in its pattern.", gt=0, le=1e6),
+    "nulls": _parameter(
+        Literal["depth", "shuffled"], "Null genes", "They follow the totals, or ignore them."
+    ),
+    "null_genes": _parameter(int, "Null genes", "How many join the real ones.", ge=0, le=100_000),
+    "logged": _parameter(bool, "Log-normalised", "log(1 + 10,000 count / total) replaces counts."),
     "n2": _parameter(int, "Subjects in Study 2", "Users drawn from outside Study 1.", ge=0),
     "topic": _parameter(int, "Topic", "Taken out of X to be the response.", ge=1, le=10),
     "dataset": _parameter(
@@ -77,12 +96,21 @@ PARAMETERS = {
     "K_hat": _parameter(
         int, "Eigenvectors used, K̂", "K̂ of the paper's method; by default K.", ge=1
     ),
-    "matrix": _parameter(Literal["adjacency", "laplacian"], "Matrix", "Whose eigenvectors."),
+    "matrix": _parameter(Literal["adjacency", "laplacian", "regularized"], "Matrix", "Whose eigenvectors; `regularized` is the Laplacian with the mean degree added to each."),
+    "directed": _parameter(bool, "Directed", "Left singular vectors of the network as given."),
     "threshold": _parameter(Literal["hc+", "hc", "hc2008", "bh"], "Threshold", "The cut-off rule."),
     "standardize": _parameter(bool, "Standardised", "By default, real columns only."),
     "fdr": _parameter(float, "Target false discovery rate", "Of Benjamini-Hochberg.", gt=0, lt=1),
     "n_components": _parameter(int, "Eigenvectors used", "By default the network decides.", ge=1),
     "adjust": _parameter(bool, "Adjusted", "Adjust for the generator's nuisance columns."),
+    "totals": _parameter(bool, "Totals allowed for", "Where the columns are counts with a depth."),
+    "impute": _parameter(bool, "Imputed", "Fill missing cells with the column's mean first."),
+    "by_degree": _parameter(bool, "Normalised weights", "Divide each edge by √(d_i d_j)."),
+    "per_total": _parameter(bool, "Shares", "Divide the counts by their row's total."),
+    "neighbours": _parameter(int, "Neighbours", "Of each spot, in Hotspot's own graph.", ge=1),
+    "scale": _parameter(bool, "Scaled", "tf-idf for sparse columns, unit variance for dense."),
+    "svd": _parameter(int, "Components", "Leading singular vectors of the scaled columns.", ge=1),
+    "steps": _parameter(int, "Smoothing steps", "Of the lazy random walk.", ge=0, le=1000),
     "without": _parameter(
         Literal[
             "embedding",
@@ -102,5 +130,6 @@ PARAMETERS = {
     "kept": _parameter(int, "Columns kept", "Length of the ranking's top.", ge=0),
     "power_at": _parameter(float, "Level", "The p-value that counts as a detection.", gt=0, lt=1),
     "alpha": _parameter(float, "Nominal level, α", "The level checked.", gt=0, le=1),
-    "bin": _parameter(float, "p-value", "Left edge of a bin 0.05 wide.", ge=0, le=0.95),
+    "interval": _parameter(float, "Nominal coverage", "Of a normal interval.", gt=0, lt=1),
+    "bin": _parameter(float, "p-value", "Left edge of one bin 0.05 wide; by default all 20.", ge=0, le=0.95),
 }

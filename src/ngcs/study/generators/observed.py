@@ -2,19 +2,21 @@
 
 import sys
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from ngcs.shuffle import shuffled_columns
 from ngcs.study.data import Data
+from ngcs.study.datasets import LINKED_SHARE, load_dataset
+
+_MOST_TESTED = 2000
 
 
 @cache
 def dataset_by_name(name: str) -> Any:
-    from ngcs.study.datasets import load_dataset
-
     return load_dataset(name)
 
 
@@ -29,9 +31,44 @@ def dataset(
     """A public data set. Its own columns count as influential, and their shuffled copies do not."""
     source = dataset_by_name(dataset)
     data = Data(
-        source.covariates, source.network, K, labels=source.labels, nuisance=source.nuisance
+        source.covariates,
+        source.network,
+        K,
+        labels=source.labels,
+        nuisance=source.nuisance,
+        coordinates=source.coordinates,
     )
     return _with_decoys(rng, data, columns, decoys, unlinked)
+
+
+def labelled(seed: int, dataset: str = "cora", n: int = 50) -> Data:
+    """A public data set split into an unlabelled Study 1, n labelled rows and a test set.
+
+    Study 1 is a random 70% of the nodes, with the edges among them. The labelled rows and the up
+    to 2,000 test rows come from the rest, and have no edges.
+    """
+    source = dataset_by_name(dataset)
+    X, network, rest = _study_1(dataset, seed)
+    truth = source.labels if source.response is None else source.response
+    training, test = rest[:n], rest[n:][-_MOST_TESTED:]
+    return Data(
+        X,
+        network,
+        K=None if source.labels is None else source.labels.max() + 1,
+        X2=source.covariates[training],
+        z=truth[training],
+        X_test=source.covariates[test],
+        target=truth[test],
+    )
+
+
+# A sweep over n gets the same Study 1, so each method learns from it once.
+@lru_cache(maxsize=1)
+def _study_1(dataset: str, seed: int) -> tuple[Any, Any, np.ndarray]:
+    source = dataset_by_name(dataset)
+    nodes = np.random.default_rng(seed).permutation(source.network.shape[0])
+    linked, rest = np.split(nodes, [round(LINKED_SHARE * len(nodes))])
+    return source.covariates[linked], source.network[linked][:, linked], rest
 
 
 def files(
@@ -66,15 +103,13 @@ def _with_decoys(
 ) -> Data:
     total, p = data.X.shape
     real = data.X[:, np.sort(rng.permutation(p)[:columns])]
-    parts = [real, *(_shuffled(rng, real) for _ in range(decoys))]
+    parts = [real, *(shuffled_columns(real, rng) for _ in range(decoys))]
     X = sparse.hstack(parts, format="csc") if sparse.issparse(real) else np.hstack(parts)
     # Mixed in at random, so that ties in a ranking favour neither kind.
     order = rng.permutation(X.shape[1])
     X, influential = X[:, order], order < real.shape[1]
     if not unlinked:
-        return Data(
-            X, data.network, data.K, influential, labels=data.labels, nuisance=data.nuisance
-        )
+        return replace(data, X=X, X_test=X, influential=influential)
     rows = rng.permutation(total)
     linked, rest = np.split(rows, [total - round(unlinked * total)])
     return Data(
@@ -85,15 +120,5 @@ def _with_decoys(
         X2=X[rest],
         labels=None if data.labels is None else data.labels[rows],
         nuisance=None if data.nuisance is None else data.nuisance[linked],
+        coordinates=None if data.coordinates is None else data.coordinates[linked],
     )
-
-
-def _shuffled(rng: np.random.Generator, X: Any) -> Any:
-    """Each column with its rows in an order of its own."""
-    if not sparse.issparse(X):
-        return rng.permuted(X, axis=0)
-    X = sparse.csc_array(X)
-    rows = [rng.choice(X.shape[0], count, replace=False) for count in np.diff(X.indptr)]
-    shuffled = sparse.csc_array((X.data.copy(), np.concatenate(rows), X.indptr), shape=X.shape)
-    shuffled.sort_indices()
-    return shuffled

@@ -1,9 +1,9 @@
-"""The paper's models. Networks are stored for a block; covariates are redrawn from their seeds."""
+"""The paper's models, and departures from them."""
 
 from functools import lru_cache
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from ngcs.networks.generators import dcsbm, rdpg
 from ngcs.study.data import Data, Population
@@ -12,6 +12,9 @@ RESPONSE_SD = 0.5
 _PARETO_SHAPE = 1.5
 _CORRELATED_BLOCK = 10
 _BINARY_DENSITY = 0.002
+# On the sphere, one in this many of the pairs that are near enough is joined.
+_NEAR_PAIRS_PER_EDGE = 5
+_MISSING_SHARE = 0.8
 
 # Each law has mean 0 and variance 1.
 NOISE_LAWS = {
@@ -40,13 +43,17 @@ def draw_network(
     heterogeneity: float = 5,
     concentration: float = 0.1,
     rewired: float = 0,
+    edge_weights: str = "none",
 ) -> Population:
-    """An SBM, DCSBM or RDPG network."""
+    """An SBM, DCSBM or RDPG network, or one that joins nearby points on a sphere."""
     linked_rng, unlinked_rng, theta_rng, edge_rng = rng.spawn(4)
 
     def traits(rng: np.random.Generator, count: int) -> np.ndarray:
         if model == "rdpg":
             return rng.dirichlet(np.full(K + 1, concentration), count)[:, :K]
+        if model == "sphere":
+            directions = rng.standard_normal((count, K))
+            return directions / np.linalg.norm(directions, axis=1, keepdims=True)
         return np.eye(K)[rng.integers(K, size=count)]
 
     Y = traits(linked_rng, N)
@@ -54,6 +61,8 @@ def draw_network(
         degree = degree_rate * np.log(N)
     if model == "rdpg":
         network = rdpg(Y, degree, edge_rng)
+    elif model == "sphere":
+        network = _join_nearby(Y, degree, edge_rng)
     else:
         # Pareto quantiles, cut off where max θ / min θ reaches `heterogeneity`.
         tail = 1 - (heterogeneity if model == "dcsbm" else 1) ** -_PARETO_SHAPE
@@ -62,6 +71,8 @@ def draw_network(
         network = dcsbm(Y.argmax(axis=1), B, theta, degree, edge_rng)
     if rewired:
         network = _rewire(network, rewired, edge_rng)
+    if edge_weights != "none":
+        network = _weigh(network, Y, edge_weights, edge_rng)
     return Population(network, np.vstack([Y, traits(unlinked_rng, n)]))
 
 
@@ -76,6 +87,7 @@ def simulated(
     centred: bool = True,
     signal: float = 0.3,
     signal_rate: float | None = None,
+    missing: str = "none",
 ) -> Data:
     """The paper's covariates: column j is Y M_j plus noise."""
     Y, N = population.latent, population.network.shape[0]
@@ -89,6 +101,9 @@ def simulated(
     M = _loadings(loading_rng, K, s, signal, centred)
     X = _noise(seed, noise, len(Y), p, correlation).copy()
     X[:, influential] += Y @ M
+    if missing != "none":
+        rows = _rows_with_gaps(population, missing)
+        X[rows] = np.where(column_rng.random((len(rows), p)) < _MISSING_SHARE, np.nan, X[rows])
 
     response = Y @ response_rng.standard_normal(K)
     response /= response[:N].std()
@@ -159,5 +174,45 @@ def _rewire(network: sparse.csr_array, share: float, rng: np.random.Generator) -
     moved = rng.random(len(i)) < share
     i[moved] = rng.integers(N, size=moved.sum())
     j[moved] = (i[moved] + rng.integers(1, N, size=moved.sum())) % N
-    edges = sparse.csr_array((np.ones(len(i)), (i, j)), shape=(N, N))
-    return (edges + edges.T).sign()
+    return _undirected(i, j, np.ones(len(i)), N).sign()
+
+
+def _join_nearby(points: np.ndarray, degree: float, rng: np.random.Generator) -> sparse.csr_array:
+    """A soft random geometric graph on the unit sphere."""
+    from scipy.spatial import KDTree
+
+    N, K = points.shape
+    near = min(1, _NEAR_PAIRS_PER_EDGE * degree / (N - 1))
+    # A quarter of the squared distance between uniform points has this beta law.
+    radius = 2 * np.sqrt(special.betaincinv((K - 1) / 2, (K - 1) / 2, near))
+    pairs = KDTree(points).query_pairs(radius, output_type="ndarray")
+    i, j = pairs[rng.random(len(pairs)) < degree / (near * (N - 1))].T
+    return _undirected(i, j, np.ones(len(i)), N)
+
+
+def _weigh(
+    network: sparse.csr_array, Y: np.ndarray, law: str, rng: np.random.Generator
+) -> sparse.csr_array:
+    i, j = sparse.triu(network).nonzero()
+    if law == "stray":
+        weights = np.where(rng.permutation(len(i)) == 0, 1e6, 1.0)
+    elif law == "lognormal":
+        weights = rng.lognormal(0, 2, len(i))
+    elif law == "pareto":
+        weights = 1 + rng.pareto(1, len(i))
+    else:
+        weights = 1 + 2 * np.maximum(np.einsum("ik,ik->i", Y[i], Y[j]), 0)
+    return _undirected(i, j, weights, len(Y))
+
+
+def _undirected(i: np.ndarray, j: np.ndarray, weights: np.ndarray, N: int) -> sparse.csr_array:
+    edges = sparse.csr_array((weights, (i, j)), shape=(N, N))
+    return edges + edges.T
+
+
+def _rows_with_gaps(population: Population, pattern: str) -> np.ndarray:
+    degrees = population.network.count_nonzero(axis=1)
+    if pattern == "degree":
+        return np.argsort(-degrees, kind="stable")[: len(degrees) // 3]
+    # The first community, or a cap of the sphere.
+    return np.flatnonzero(population.latent[: len(degrees), 0] > 0.5)

@@ -6,10 +6,11 @@ import numpy as np
 
 from ngcs.networks.generators import rdpg
 from ngcs.study.data import Data, Population
+from ngcs.study.datasets import DATASETS
 from ngcs.study.generators.observed import dataset_by_name
 from ngcs.study.generators.simulated import RESPONSE_SD
 
-USERS, TOPICS = 3490, 10
+USERS, TOPICS = DATASETS["sinanet"].shape
 _ROW_BATCH = 500
 
 

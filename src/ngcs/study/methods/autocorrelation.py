@@ -8,6 +8,7 @@ from scipy import special
 
 from ngcs._compute.arrays import Matrix, as_covariates
 from ngcs.networks.adjacency import as_adjacency
+from ngcs.study.arrays import column_moments, column_products
 
 
 def morans_i(X: Any, network: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -16,7 +17,7 @@ def morans_i(X: Any, network: Any) -> tuple[np.ndarray, np.ndarray]:
     Constant columns get NaN.
     """
     A = as_adjacency(network)
-    scores = moran_statistic(A)(as_covariates(X).astype(np.float64))
+    scores = moran_statistic(A)(as_covariates(X).astype(np.float64, copy=False))
     n, degrees = A.shape[0], A.sum(axis=1)
     s0, s1, s2 = degrees.sum(), 2 * A.data @ A.data, 4 * degrees @ degrees
     mean = -1 / (n - 1)
@@ -30,9 +31,8 @@ def moran_statistic(network: Any) -> Callable[[Matrix], np.ndarray]:
     degrees = A.sum(axis=1)
 
     def statistic(X: Matrix) -> np.ndarray:
-        mean, square = X.mean(axis=0), (X * X).mean(axis=0)
-        variance = np.where(square - mean**2 > 1e-12 * square, square - mean**2, np.nan)
-        agreement = ((X * (A @ X)).sum(axis=0) - 2 * mean * (X.T @ degrees)) / degrees.sum()
+        mean, variance = column_moments(X)
+        agreement = (column_products(X, A @ X) - 2 * mean * (X.T @ degrees)) / degrees.sum()
         return (agreement + mean**2) / variance
 
     return statistic

@@ -1,10 +1,11 @@
-"""Our default selector."""
+"""The library's default selector."""
 
 from typing import Any
 
 import numpy as np
 
 from ngcs.selection import Selection, select_covariates
+from ngcs.study.arrays import mean_filled
 from ngcs.study.data import Data, Result
 from ngcs.study.sharing import shared
 
@@ -16,10 +17,13 @@ def ngcs(
     n_components: int | None = None,
     adjust: bool = False,
     without: str = "",
+    totals: bool = True,
+    impute: bool = False,
 ) -> Result:
     """`select_covariates` with its defaults, then the library's own clustering or regression."""
     nuisance = data.nuisance if adjust else None
-    selection = _select(data.X, data.network, nuisance, fdr, n_components, without, seed)
+    X = mean_filled(data.X) if impute else data.X
+    selection = _select(X, data.network, nuisance, totals, fdr, n_components, without, seed)
     return Result(selection.support, np.fmin(selection.log_pvalues, 0), selection=selection)
 
 
@@ -28,6 +32,7 @@ def _select(
     X: Any,
     network: Any,
     nuisance: Any,
+    totals: bool,
     fdr: float,
     n_components: int | None,
     without: str,
@@ -37,6 +42,7 @@ def _select(
         X,
         network,
         nuisance=nuisance,
+        totals="auto" if totals else None,
         fdr=fdr,
         n_components=n_components,
         without=without.split(),

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from scipy import special
 
+from ngcs.study.arrays import dense, stacked
 from ngcs.study.data import Data, Result
-from ngcs.study.run.tasks import dense, stacked
 from ngcs.transfer.clustering import spectral_kmeans
 
 _NULL_COLUMNS = 5000

@@ -7,11 +7,10 @@ import numpy as np
 from scipy import special
 
 from ngcs.networks.adjacency import as_adjacency, normalized
-from ngcs.networks.spectrum import leading_eigenpairs
-from ngcs.selection.paper import chi2_screening, projection_test
+from ngcs.selection.paper import chi2_log_sf, chi2_screening, paper_spectrum, projection_scores
 from ngcs.selection.thresholds import apply_threshold
+from ngcs.study.arrays import adjacency, dense
 from ngcs.study.data import Data, Result
-from ngcs.study.run.tasks import dense
 from ngcs.study.sharing import shared
 
 _EIGENVECTOR_BATCH = 10
@@ -29,9 +28,10 @@ def ngcs_paper(
     matrix: str = "adjacency",
     threshold: str = "hc+",
     standardize: bool | None = None,
+    directed: bool = False,
 ) -> Result:
     """The paper's NGCS, from the steps of `select_covariates(method="paper")`."""
-    basis = leading_vectors(data, K_hat, matrix)
+    basis = leading_vectors(data, K_hat, matrix, directed)
     standardize = not data.unit_noise if standardize is None else standardize
     result = from_pvalues(_project(data.X, basis, standardize), threshold, basis)
     return replace(result, standardized=standardize)
@@ -81,9 +81,16 @@ def mean(data: Data) -> Result:
 
 
 @shared
-def _eigenvectors(network: Any, matrix: str, count: int) -> np.ndarray:
-    A = as_adjacency(network)
-    return leading_eigenpairs(normalized(A) if matrix == "laplacian" else A, count)[1]
+def _eigenvectors(network: Any, matrix: str, directed: bool, count: int) -> np.ndarray:
+    A = as_adjacency(network, symmetrize=False) if directed else adjacency(network)
+    if matrix == "regularized":
+        A, matrix = regularized_laplacian(A), "adjacency"
+    return paper_spectrum(A, count, matrix, directed)[1]
+
+
+def regularized_laplacian(A: Any) -> Any:
+    """(D + τI)^(-1/2) A (D + τI)^(-1/2), with the mean degree as τ (Qin and Rohe, 2013)."""
+    return normalized(A, A.sum() / A.shape[0])
 
 
 @shared
@@ -91,7 +98,7 @@ def _first_columns(vectors: np.ndarray, count: int) -> np.ndarray:
     return vectors[:, :count].copy()
 
 
-def leading_vectors(data: Data, K_hat: int | None, matrix: str) -> np.ndarray:
+def leading_vectors(data: Data, K_hat: int | None, matrix: str, directed: bool = False) -> np.ndarray:
     """K̂ eigenvectors, cut from a batch that a sweep over K̂ shares.
 
     The batch depends on K̂ and K alone, so that a longer sweep leaves old numbers as they were.
@@ -100,10 +107,11 @@ def leading_vectors(data: Data, K_hat: int | None, matrix: str) -> np.ndarray:
     batch = -(-K_hat // _EIGENVECTOR_BATCH) * _EIGENVECTOR_BATCH
     if data.K is not None and K_hat <= data.K:
         batch = data.K
-    vectors = _eigenvectors(data.network, matrix, min(batch, data.X.shape[0]))
+    vectors = _eigenvectors(data.network, matrix, directed, min(batch, data.X.shape[0]))
     return _first_columns(vectors, K_hat)
 
 
 @shared
 def _project(X: Any, basis: np.ndarray, standardize: bool) -> np.ndarray:
-    return projection_test(X, basis, standardize=standardize)[1]
+    scores, _ = projection_scores(X, basis, standardize=standardize)
+    return chi2_log_sf(scores, basis.shape[1])

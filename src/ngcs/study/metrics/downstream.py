@@ -1,6 +1,7 @@
-"""Errors of clustering and regression, and the slides' bounds on them."""
+"""Errors of clustering, regression and classification, and the slides' bounds on them."""
 
 import numpy as np
+from scipy import special
 
 from ngcs.study.data import Data, Result
 from ngcs.study.generators.simulated import RESPONSE_SD
@@ -24,7 +25,33 @@ def error_unlinked(data: Data, result: Result) -> float | None:
 
 def accuracy(data: Data, result: Result) -> float:
     """Accuracy."""
+    if result.labels is None:
+        return np.mean(result.prediction == data.target)
     return 1 - error(data, result)
+
+
+def ari(data: Data, result: Result) -> float:
+    """Adjusted Rand index."""
+    from sklearn.metrics import adjusted_rand_score
+
+    return adjusted_rand_score(data.labels, result.labels)
+
+
+def nmi(data: Data, result: Result) -> float:
+    """Normalised mutual information."""
+    from sklearn.metrics import normalized_mutual_info_score
+
+    return normalized_mutual_info_score(data.labels, result.labels)
+
+
+def n_clusters(data: Data, result: Result) -> float:
+    """Clusters found."""
+    return len(np.unique(result.labels))
+
+
+def found_k(data: Data, result: Result) -> float:
+    """Share of runs that find the true K."""
+    return n_clusters(data, result) == len(np.unique(data.labels))
 
 
 def clustering_bound(data: Data, result: Result) -> float | None:
@@ -39,6 +66,31 @@ def clustering_bound(data: Data, result: Result) -> float | None:
 def rmse(data: Data, result: Result) -> float:
     """Root mean squared error."""
     return np.sqrt(np.mean((result.prediction - data.target) ** 2))
+
+
+def r2(data: Data, result: Result) -> float:
+    """Share of variance explained, R²."""
+    return 1 - rmse(data, result) ** 2 / np.var(data.target)
+
+
+def coverage(data: Data, result: Result, interval: float = 0.9) -> float | None:
+    """Coverage of prediction intervals."""
+    # Study 1's target is free of noise, so an interval for a new response is not about it.
+    if result.sd is None or data.X_test is data.X:
+        return None
+    half_width = special.ndtri((1 + interval) / 2) * result.sd
+    return np.mean(np.abs(result.prediction - data.target) <= half_width)
+
+
+def confidence(data: Data, result: Result) -> float | None:
+    """Mean confidence."""
+    return None if result.confidence is None else result.confidence.mean()
+
+
+def overconfidence(data: Data, result: Result) -> float | None:
+    """Mean confidence less accuracy."""
+    mean = confidence(data, result)
+    return None if mean is None else mean - accuracy(data, result)
 
 
 def regression_bound(data: Data, result: Result) -> float | None:

@@ -1,4 +1,4 @@
-"""How well a selection, or a ranking by p-value, recovers S."""
+"""How well a selection, or a ranking of the columns, recovers S."""
 
 from typing import Any
 
@@ -6,8 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from ngcs.study.data import Data, Result
-from ngcs.study.metrics import BIN_WIDTH
 from ngcs.study.sharing import shared
+
+_BINS = 20
+# A histogram as {left edge of a bin: density}, or the density in one bin.
+Density = dict[float, float] | float | None
 
 
 def n_selected(data: Data, result: Result) -> float | None:
@@ -64,11 +67,18 @@ def extras_per_log2p(data: Data, result: Result) -> float | None:
 
 def true_in_top(data: Data, result: Result, kept: int = 50) -> float | None:
     """Influential columns among those kept."""
-    if result.log_pvalues is None:
+    return None if result.evidence is None else _hits(data, result)[:kept].sum()
+
+
+def average_precision(data: Data, result: Result) -> float | None:
+    """Average precision."""
+    if result.evidence is None or not data.influential.any():
         return None
-    # Ties count against the method.
-    ranking = np.lexsort((data.influential, result.log_pvalues))
-    return data.influential[ranking[:kept]].sum()
+    evidence = np.sort(result.evidence)
+    true = np.sort(result.evidence[data.influential])
+    # At each influential column, the share of S among the columns ranked level with it or ahead.
+    ahead = len(evidence) - np.searchsorted(evidence, true)
+    return np.mean((len(true) - np.searchsorted(true, true)) / ahead)
 
 
 def missed_from_top(data: Data, result: Result) -> float | None:
@@ -80,28 +90,28 @@ def missed_from_top(data: Data, result: Result) -> float | None:
 
 def perfect_ranking(data: Data, result: Result) -> float | None:
     """Share of runs with a perfect ranking."""
-    if result.log_pvalues is None or not data.influential.any():
+    evidence = result.evidence
+    if evidence is None or not data.influential.any():
         return None
-    log_p = result.log_pvalues
-    return log_p[data.influential].max() < log_p[~data.influential].min(initial=np.inf)
+    return evidence[data.influential].min() > evidence[~data.influential].max(initial=-np.inf)
 
 
 def power(data: Data, result: Result, power_at: float = 0.01) -> float | None:
     """Power."""
-    return _share_within(data, result, data.influential, -1, power_at)
+    return _share_below(data, result, data.influential, power_at)
 
 
 def null_rate(data: Data, result: Result, alpha: float = 0.001) -> float | None:
     """Share of null p-values at or below α."""
-    return _share_within(data, result, ~data.influential, -1, alpha)
+    return _share_below(data, result, ~data.influential, alpha)
 
 
-def influential_density(data: Data, result: Result, bin: float = 0) -> float | None:
+def influential_density(data: Data, result: Result, bin: float | None = None) -> Density:
     """Density, influential columns."""
     return _density(data, result, data.influential, bin)
 
 
-def null_density(data: Data, result: Result, bin: float = 0) -> float | None:
+def null_density(data: Data, result: Result, bin: float | None = None) -> Density:
     """Density, null columns."""
     return _density(data, result, ~data.influential, bin)
 
@@ -123,24 +133,39 @@ def n_components(data: Data, result: Result) -> float | None:
     return None if result.basis is None else result.basis.shape[1]
 
 
-def _density(data: Data, result: Result, columns: np.ndarray, start: float) -> float | None:
-    share = _share_within(data, result, columns, start or -1, round(start + BIN_WIDTH, 12))
-    return None if share is None else share / BIN_WIDTH
+def _hits(data: Data, result: Result) -> np.ndarray:
+    """Whether each column is influential, from the best ranked on. Ties count against the method."""
+    return data.influential[np.lexsort((data.influential, -result.evidence))]
 
 
-def _share_within(
-    data: Data, result: Result, columns: np.ndarray, low: float, high: float
-) -> float | None:
-    """The share of p-values in (low, high]. Constant columns would flatter a test, and stay out."""
-    columns = columns & _varies(data.X)
-    if result.log_pvalues is None or not columns.any():
+def _density(data: Data, result: Result, columns: np.ndarray, start: float | None) -> Density:
+    starts = np.arange(_BINS) / _BINS if start is None else np.array([start])
+    edges = np.r_[starts[0] or -1, starts + 1 / _BINS]
+    if (pvalues := _pvalues(data, result, columns)) is None:
         return None
-    pvalues = np.exp(result.log_pvalues[columns])
-    # The allowance keeps a permutation p-value of exactly `high` inside after exp(log(p)).
-    return float(np.mean((low < pvalues) & (pvalues <= high * (1 + 1e-12))))
+    densities = _BINS * np.diff(np.mean(pvalues[:, None] <= edges, axis=0))
+    return dict(zip(starts.tolist(), densities, strict=True)) if start is None else densities[0]
+
+
+def _share_below(data: Data, result: Result, columns: np.ndarray, level: float) -> float | None:
+    pvalues = _pvalues(data, result, columns)
+    return None if pvalues is None else float(np.mean(pvalues <= level))
+
+
+def _pvalues(data: Data, result: Result, columns: np.ndarray) -> np.ndarray | None:
+    """Those of `columns`. Constant columns would flatter a test, and stay out."""
+    if result.log_pvalues is None or not (columns := columns & _varies(data.X)).any():
+        return None
+    # The allowance keeps a permutation p-value that equals a level within it, after exp(log(p)).
+    return np.exp(result.log_pvalues[columns]) * (1 - 1e-12)
 
 
 @shared
 def _varies(X: Any) -> np.ndarray:
-    spread = X.max(axis=0) != X.min(axis=0)
-    return spread.toarray().ravel() if sparse.issparse(spread) else spread
+    if sparse.issparse(X):
+        return (X.max(axis=0) != X.min(axis=0)).toarray().ravel()
+    # The first rows settle it for nearly every column.
+    varies = np.fmax.reduce(X[:8]) > np.fmin.reduce(X[:8])
+    rest = X[:, ~varies]
+    varies[~varies] = np.fmax.reduce(rest) > np.fmin.reduce(rest)
+    return varies

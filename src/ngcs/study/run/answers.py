@@ -8,12 +8,19 @@ from scipy import sparse
 
 from ngcs.study.data import Data, Result
 
-_ANSWERS = {"selection": "support", "clustering": "labels", "regression": "prediction"}
+_ANSWERS = {
+    "selection": "support",
+    "clustering": "labels",
+    "regression": "prediction",
+    "classification": "prediction",
+}
 
 
 def as_data(answer: Data | dict) -> Data:
     """Turn a plug-in generator's answer into `Data` of arrays, with S as a mask."""
     fields = dict(vars(answer if isinstance(answer, Data) else Data(**answer)))
+    if fields["X_test"] is fields["X"]:
+        fields["X_test"] = None
     for name, value in fields.items():
         if name not in ("K", "unit_noise") and value is not None:
             fields[name] = sparse.csr_array(value) if sparse.issparse(value) else np.asarray(value)
@@ -21,7 +28,8 @@ def as_data(answer: Data | dict) -> Data:
     if fields["network"] is not None and fields["network"].shape != (N, N):
         raise ValueError(f"The generator's network must be a {N} x {N} adjacency matrix.")
     n = 0 if fields["X2"] is None else fields["X2"].shape[0]
-    for name, length in {"labels": N + n, "z": n, "target": N}.items():
+    tested = N if fields["X_test"] is None else fields["X_test"].shape[0]
+    for name, length in {"labels": N + n, "z": n, "target": tested}.items():
         if fields[name] is not None:
             # A column vector would broadcast against a prediction, and give a wrong error.
             fields[name] = fields[name].ravel()
@@ -49,7 +57,11 @@ def as_result(answer: Any, data: Data, task: str) -> Result:
 
     N, p = data.X.shape
     n = 0 if data.X2 is None else data.X2.shape[0]
-    lengths = {"support": p, "log_pvalues": p, "labels": N + n, "prediction": N}
+    lengths = (
+        dict.fromkeys(("support", "log_pvalues", "scores"), p)
+        | {"labels": N if np.shape(answer.labels) == (N,) else N + n}
+        | dict.fromkeys(("prediction", "sd", "confidence"), data.X_test.shape[0])
+    )
     arrays: dict[str, Any] = {}
     for name, length in lengths.items():
         if getattr(answer, name) is None:
@@ -59,12 +71,14 @@ def as_result(answer: Any, data: Data, task: str) -> Result:
             raise ValueError(f"the method returned NaN in its {name}")
         if name == "log_pvalues" and (values > 1e-6).any():
             raise ValueError("the method returned p-values above 1")
+        if name in ("scores", "sd", "confidence"):
+            values = values.astype(float)
         if name == "support":
             values = _as_mask(name, values, p)
         if values.shape != (length,):
             raise ValueError(f"the method's {name} has shape {values.shape}, not ({length},)")
         arrays[name] = values
-    if not arrays.keys() & {"support", "log_pvalues", _ANSWERS[task]}:
+    if not arrays.keys() & {"support", "log_pvalues", "scores", _ANSWERS[task]}:
         raise ValueError(f"the method returned neither a selection nor an answer to {task}")
     if "log_pvalues" in arrays and "support" not in arrays:
         from ngcs.selection.thresholds import apply_threshold

@@ -1,28 +1,22 @@
 """From a selection to labels or predictions, so that any selector can enter any experiment."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from ngcs.study.arrays import predict, stacked
 from ngcs.study.data import Data, Result
-from ngcs.transfer.components import selected_columns, stack
-
-
-def stacked(data: Data, support: Any = None) -> Any:
-    """Study 1's rows above Study 2's, on the selected columns or on all."""
-    studies = {name: X for name, X in (("X", data.X), ("X2", data.X2)) if X is not None}
-    return stack([*studies.values()] if support is None else selected_columns(studies, support))
+from ngcs.study.methods.features import scaled
+from ngcs.study.methods.supervised import logistic_classes
+from ngcs.transfer.clustering import cluster_subjects, spectral_kmeans
+from ngcs.transfer.regression import fit_response, principal_component_regression
 
 
 def cluster(data: Data, result: Result, seed: int) -> Result:
     """Steps 2 to 4 of NG-Clu on the selected columns; one cluster if there are none."""
-    from ngcs.transfer.clustering import cluster_subjects, spectral_kmeans
-
     if result.labels is not None:
-        return result
-    if result.selection is not None:
+        labels = _with_study_2(data, result.labels)
+    elif result.selection is not None:
         labels = cluster_subjects(
             data.X,
             data.network,
@@ -31,9 +25,9 @@ def cluster(data: Data, result: Result, seed: int) -> Result:
             X_unlinked=data.X2,
             random_state=seed,
         )
-    elif result.support.any():
+    elif (support := _support(data, result)).any():
         labels = spectral_kmeans(
-            stacked(data, result.support),
+            stacked(data, support),
             data.rank(),
             _rank(data, result),
             seed,
@@ -46,31 +40,46 @@ def cluster(data: Data, result: Result, seed: int) -> Result:
 
 def regress(data: Data, result: Result, seed: int) -> Result:
     """Steps 2 to 4 of NG-Reg on the selected columns; the mean if there are none."""
-    from ngcs.transfer.regression import fit_response, principal_component_regression
-
     if result.prediction is not None:
         return result
     coef, intercept = np.zeros(data.X.shape[1]), data.z.mean()
     if result.selection is not None:
         coef, intercept = fit_response(data.X2, data.z, data.X, result.selection)
-    elif result.support.any():
-        coef[result.support], intercept = principal_component_regression(
-            selected_columns({"X2": data.X2}, result.support)[0],
+    elif (support := _support(data, result)).any():
+        coef[support], intercept = principal_component_regression(
+            data.X2[:, support].astype(float),
             data.z,
             _rank(data, result),
             standardize=_standardize(data, result),
         )
-    return replace(result, prediction=predict(data.X, coef, intercept))
+    return replace(result, prediction=predict(data.X_test, coef, intercept))
 
 
-def predict(X: Any, coef: np.ndarray, intercept: float) -> np.ndarray:
-    used = np.flatnonzero(coef)
-    # Picking columns out of a wide matrix pays only when they are few.
-    return intercept + (X[:, used] @ coef[used] if 20 * len(used) < len(coef) else X @ coef)
+def classify(data: Data, result: Result, seed: int) -> Result:
+    """Logistic regression on the selected columns; the commonest class if there are none."""
+    if result.prediction is not None:
+        return result
+    support = _support(data, result)
+    training, test = (scaled(data, rows)[:, support] for rows in (data.X2, data.X_test))
+    fit = logistic_classes(training, data.z, test)
+    return replace(result, prediction=fit.prediction, confidence=fit.confidence)
 
 
-def dense(X: Any) -> np.ndarray:
-    return np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=float)
+def _with_study_2(data: Data, labels: np.ndarray) -> np.ndarray:
+    if data.X2 is None or len(labels) > data.X.shape[0]:
+        return labels
+    fit = logistic_classes(scaled(data, data.X), labels, scaled(data, data.X2))
+    return np.concatenate([labels, fit.prediction])
+
+
+def _support(data: Data, result: Result) -> np.ndarray:
+    if result.support is not None:
+        return result.support
+    if data.influential is None:
+        raise ValueError("Scores alone cannot be cut here, where S is unknown: return a `support`.")
+    support = np.zeros(len(result.scores), bool)
+    support[np.argsort(-result.scores, kind="stable")[: data.influential.sum()]] = True
+    return support
 
 
 def _standardize(data: Data, result: Result) -> bool:
