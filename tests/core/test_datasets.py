@@ -26,7 +26,7 @@ def served(tmp_path, monkeypatch):
         ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
     ) as http:
         threading.Thread(target=http.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setattr(datasets, "_HOST", f"http://127.0.0.1:{http.server_port}")
+        monkeypatch.setattr(datasets, "HOST", f"http://127.0.0.1:{http.server_port}")
         monkeypatch.setitem(DATASETS, "sinanet", source)
         monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache")
         monkeypatch.delenv("NGCS_DATA_DIR", raising=False)

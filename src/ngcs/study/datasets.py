@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from ngcs.study.dataset_readers import Dataset
 
-_HOST = "https://raw.githubusercontent.com"
+HOST = "https://raw.githubusercontent.com"
 _MUSAE = "benedekrozemberczki/MUSAE/5f901232957b6c9985d750aac48cda39a4b24285/input"
 _MUSAE_CREDIT = "Rozemberczki, Allen and Sarkar (2021)"
 # The share of a data set's nodes that form Study 1 when the rest are to be predicted.
@@ -152,7 +152,7 @@ def dataset_files(name: str) -> list[Path]:
     paths = [folder / Path(file).name for file in DATASETS[name].files]
     for path in paths:
         if own_folder and not path.is_file():
-            raise _unavailable(name, f"{path} does not exist")
+            raise unavailable(name, f"{path} does not exist")
     return paths
 
 
@@ -167,16 +167,16 @@ def download(name: str) -> None:
     for path, (file, checksum) in zip(paths, source.files.items(), strict=True):
         try:
             pooch.retrieve(
-                f"{_HOST}/{source.origin}/{file}",
+                f"{HOST}/{source.origin}/{file}",
                 f"sha256:{checksum}",
                 fname=path.name,
                 path=path.parent,
                 downloader=pooch.HTTPDownloader(timeout=15),
             )
         except OSError as error:
-            raise _unavailable(name, f"the download failed ({type(error).__name__})") from error
+            raise unavailable(name, f"the download failed ({type(error).__name__})") from error
         except ValueError as error:
-            raise _unavailable(
+            raise unavailable(
                 name, f"the downloaded {path.name} has the wrong checksum"
             ) from error
 
@@ -187,9 +187,9 @@ def _download_folder() -> Path:
     return pooch.os_cache("ngcs")
 
 
-def _unavailable(name: str, cause: str) -> DatasetUnavailable:
+def unavailable(name: str, cause: str) -> DatasetUnavailable:
     source = DATASETS[name]
-    addresses = " and ".join(f"{_HOST}/{source.origin}/{file}" for file in source.files)
+    addresses = " and ".join(f"{HOST}/{source.origin}/{file}" for file in source.files)
     return DatasetUnavailable(
         f"The data set {name} is not available: {cause}. To supply it, put {addresses} in a "
         f"folder named {name}, and set NGCS_DATA_DIR to the folder above it."

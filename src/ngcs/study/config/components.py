@@ -15,7 +15,7 @@ from ngcs.study.methods import r
 REQUIRED = inspect.Parameter.empty
 _SUPPLIED = ("rng", "seed")
 # What an estimator that is no selector must offer.
-_ESTIMATOR_METHODS = {"clustering": ["fit_predict"], "regression": ["predict"]}
+_ESTIMATOR_METHODS = {"clustering": ["fit_predict"], "regression": ["predict"], "classification": ["predict"]}
 # The slides' names for NGCS with a task's further steps.
 _PIPELINES = {"clustering": "NG-Clu", "regression": "NG-Reg"}
 
@@ -86,15 +86,11 @@ def find_method(path: str, name: str, task: str, study: Study) -> Component:
     named = study.methods.get(name)
     use, use_path = (named.use, f"methods.{name}.use") if named else (name, path)
     if entry := METHODS.get(use):
-        if entry.task not in (None, task):
-            raise ConfigError(path, f"{name} needs `task: {entry.task}`.")
+        _check_task(path, name, entry.tasks, task)
         label = entry.label.replace("NGCS", _PIPELINES.get(task, "NGCS"))
         method = Component(use, entry.use, builtin_defaults(entry.use), label, entry.family)
-        method.preset, method.is_papers = (
-            entry.settings,
-            getattr(entry, "paper", entry.family in ("paper", "penalized")),
-        )
-        if getattr(entry, "requires", None) and util.find_spec(entry.requires) is None:
+        method.preset, method.is_papers = entry.settings, entry.paper
+        if entry.requires and util.find_spec(entry.requires) is None:
             method.lacks = entry.requires
     elif is_r(use) or use.lower().endswith(".r"):
         method = _r_function(use_path, use)
@@ -103,7 +99,7 @@ def find_method(path: str, name: str, task: str, study: Study) -> Component:
         needs = [*_ESTIMATOR_METHODS.get(task, []), "get_support"]
         if method.is_estimator and not any(hasattr(load(method.use), one) for one in needs):
             raise ConfigError(path, f"{name} has no {' or '.join(needs)}, so cannot serve {task}.")
-    method.finish = None if entry and entry.task else TASKS[task].finish
+    method.finish = None if entry and entry.tasks else TASKS[task].finish
     if named:
         method.name, method.label = name, named.label or name
         method.own_grid = named.model_extra or {}
@@ -117,9 +113,13 @@ def find_metric(path: str, name: str, task: str) -> Component:
             metric.label = function.__doc__.strip().partition("\n")[0].rstrip(".")
         return metric
     use, needed = METRICS[name]
-    if needed not in (None, task):
-        raise ConfigError(path, f"{name} needs `task: {needed}`.")
+    _check_task(path, name, needed, task)
     return Component(name, use, builtin_defaults(use), description(use).rstrip("."))
+
+
+def _check_task(path: str, name: str, served: tuple[str, ...], task: str) -> None:
+    if served and task not in served:
+        raise ConfigError(path, f"{name} needs {' or '.join(f'`task: {one}`' for one in served)}.")
 
 
 def _plug_in(path: str, kind: str, text: str, known: Any, given: int) -> Component:

@@ -50,11 +50,11 @@ def reference_page() -> str:
     metrics = [
         (
             f"`{name}`" + " (default)" * (name in defaults),
-            task or "any",
+            ", ".join(tasks) or "any",
             description(use),
             _takes(use),
         )
-        for name, (use, task) in METRICS.items()
+        for name, (use, tasks) in METRICS.items()
     ]
     parameters = [
         (f"`{name}`", _allowed(kind, field.metadata), f"{field.title}. {field.description}")

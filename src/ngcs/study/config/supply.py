@@ -26,8 +26,8 @@ def survey(names: Iterable[str], ask_host: bool) -> Supply:
         try:
             files = dataset_files(name)
             if not all(file.is_file() for file in files):
-                if ask_host and (fault := _fault_in_reaching(datasets._HOST)):
-                    raise datasets._unavailable(name, f"its host cannot be reached ({fault})")
+                if ask_host and (fault := _fault_in_reaching(datasets.HOST)):
+                    raise datasets.unavailable(name, f"its host cannot be reached ({fault})")
                 supply.to_download.append(name)
             own = files if os.environ.get("NGCS_DATA_DIR") else []
             supply.digests[name] = [file_digest(file) for file in own]

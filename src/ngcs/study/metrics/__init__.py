@@ -1,1 +1,3 @@
 """Built-in metrics. One that does not apply to a method returns None."""
+
+BIN_WIDTH = 0.05
