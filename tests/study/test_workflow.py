@@ -211,7 +211,7 @@ def test_only_a_real_run_downloads_and_without_the_host_it_skips(host, tmp_path)
     project, address = Project(tmp_path), f"http://127.0.0.1:{host.server_port}"
     (tmp_path / "own.py").write_text(PLUG_INS)
     (tmp_path / "sitecustomize.py").write_text(
-        f"from ngcs.study import datasets\ndatasets._HOST = {address!r}\n"
+        f"from ngcs.study import datasets\ndatasets.HOST = {address!r}\n"
         f"datasets.DATASETS['cora'].files['cora.npz'] = {host.checksum!r}\n"
     )
     project.environment |= {

@@ -176,9 +176,7 @@ def download(name: str) -> None:
         except OSError as error:
             raise unavailable(name, f"the download failed ({type(error).__name__})") from error
         except ValueError as error:
-            raise unavailable(
-                name, f"the downloaded {path.name} has the wrong checksum"
-            ) from error
+            raise unavailable(name, f"the downloaded {path.name} has the wrong checksum") from error
 
 
 def _download_folder() -> Path:

@@ -101,6 +101,9 @@ def _ridge(label: str, **settings: Any) -> Method:
 METHODS = {
     "ngcs": _ours("Calibrated NGCS"),
     "ngcs_adjusted": _ours("NGCS, nuisance adjusted", adjust=True),
+    "ngcs_no_network": _method(
+        "extension:ngcs_ablated", "Same model, no network", family="calibrated", tasks=_PREDICTION
+    ),
     "ngcs_paper": _method("paper:ngcs_paper", "Paper's NGCS", paper=True),
     "ngcs_laplacian": _method(
         "paper:ngcs_paper", "Paper's NGCS, Laplacian", matrix="laplacian", paper=True

@@ -15,7 +15,11 @@ from ngcs.study.methods import r
 REQUIRED = inspect.Parameter.empty
 _SUPPLIED = ("rng", "seed")
 # What an estimator that is no selector must offer.
-_ESTIMATOR_METHODS = {"clustering": ["fit_predict"], "regression": ["predict"], "classification": ["predict"]}
+_ESTIMATOR_METHODS = {
+    "clustering": ["fit_predict"],
+    "regression": ["predict"],
+    "classification": ["predict"],
+}
 # The slides' names for NGCS with a task's further steps.
 _PIPELINES = {"clustering": "NG-Clu", "regression": "NG-Reg"}
 

@@ -16,7 +16,11 @@ def _parameter(kind: Any, label: str, description: str, **limits: Any) -> Any:
 
 # The built-ins' parameters: type, axis label, meaning, limits. Defaults are in their signatures.
 PARAMETERS = {
-    "model": _parameter(Literal["sbm", "dcsbm", "rdpg", "sphere"], "Model", "The network model; `sphere` joins nearby points on the unit sphere in K dimensions."),
+    "model": _parameter(
+        Literal["sbm", "dcsbm", "rdpg", "sphere"],
+        "Model",
+        "The network model; `sphere` joins nearby points on the unit sphere in K dimensions.",
+    ),
     "N": _parameter(int, "Subjects with a network, N", "Size of Study 1.", ge=10),
     "n": _parameter(int, "Subjects without a network, n", "Size of Study 2.", ge=0),
     "K": _parameter(int, "Hidden dimension, K", "Communities or latent dimensions.", ge=2),
@@ -68,7 +72,9 @@ PARAMETERS = {
     "pattern": _parameter(
         Literal["domain", "foci"], "Pattern", "Half of the map, or three discs of 1.5% each."
     ),
-    "fold": _parameter(float, "Fold change", "Of an influential gene in its pattern.", gt=0, le=1e6),
+    "fold": _parameter(
+        float, "Fold change", "Of an influential gene in its pattern.", gt=0, le=1e6
+    ),
     "nulls": _parameter(
         Literal["depth", "shuffled"], "Null genes", "They follow the totals, or ignore them."
     ),
@@ -96,7 +102,11 @@ PARAMETERS = {
     "K_hat": _parameter(
         int, "Eigenvectors used, K̂", "K̂ of the paper's method; by default K.", ge=1
     ),
-    "matrix": _parameter(Literal["adjacency", "laplacian", "regularized"], "Matrix", "Whose eigenvectors; `regularized` is the Laplacian with the mean degree added to each."),
+    "matrix": _parameter(
+        Literal["adjacency", "laplacian", "regularized"],
+        "Matrix",
+        "Whose eigenvectors; `regularized` is the Laplacian with the mean degree added to each.",
+    ),
     "directed": _parameter(bool, "Directed", "Left singular vectors of the network as given."),
     "threshold": _parameter(Literal["hc+", "hc", "hc2008", "bh"], "Threshold", "The cut-off rule."),
     "standardize": _parameter(bool, "Standardised", "By default, real columns only."),
@@ -124,6 +134,21 @@ PARAMETERS = {
         "Part left out",
         "For ablations. `one_hop` also leaves the local test, and `two_hop` removes that test.",
     ),
+    "left_out": _parameter(
+        Literal[
+            "network",
+            "size",
+            "leading",
+            "components",
+            "far",
+            "near",
+            "spectral",
+            "factors",
+            "degree",
+        ],
+        "View left out",
+        "For ablations of the embedding. `network` is every view that the network teaches.",
+    ),
     "permutations": _parameter(int, "Permutations", "The most that one column gets.", ge=19),
     "penalty": _parameter(Literal["lasso", "mcp", "scad"], "Penalty", "The penalty."),
     "early_stop": _parameter(bool, "Early stop", "End the path once past its best error."),
@@ -131,5 +156,7 @@ PARAMETERS = {
     "power_at": _parameter(float, "Level", "The p-value that counts as a detection.", gt=0, lt=1),
     "alpha": _parameter(float, "Nominal level, α", "The level checked.", gt=0, le=1),
     "interval": _parameter(float, "Nominal coverage", "Of a normal interval.", gt=0, lt=1),
-    "bin": _parameter(float, "p-value", "Left edge of one bin 0.05 wide; by default all 20.", ge=0, le=0.95),
+    "bin": _parameter(
+        float, "p-value", "Left edge of one bin 0.05 wide; by default all 20.", ge=0, le=0.95
+    ),
 }

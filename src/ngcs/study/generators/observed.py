@@ -88,14 +88,24 @@ def files(
 @cache
 def _read(network: str, covariates: str, options: str) -> Data:
     from ngcs.inputs import InputError
+    from ngcs.inputs.encoding import Encoder
     from ngcs.io.options import parse_options
     from ngcs.io.reader import read_study
 
     try:
         study = read_study(covariates, network, **parse_options(options))
-        return Data(study.linked.values, study.adjacency(), nuisance=study.nuisance)
+        network, encoder = study.adjacency(), Encoder.fit(study.linked)
+        X = encoder.transform(study.linked)
     except InputError as error:
         sys.exit(f"{error.command_message}\nOptions of `ngcs select` go in the grid's `options`.")
+    # Not every method takes categories, so each level is a column. Gaps stay gaps.
+    if not sparse.issparse(X):
+        X = np.where(np.isnan(study.linked.values)[:, encoder.origin], np.nan, X)
+    nuisance = None
+    if study.nuisance is not None:
+        levels = (codes[:, None] == np.unique(codes) for codes in study.nuisance.categories.T)
+        nuisance = np.hstack([study.nuisance.numbers, *levels])
+    return Data(X, network, nuisance=nuisance)
 
 
 def _with_decoys(

@@ -17,7 +17,9 @@ from ngcs.study.sharing import shared
 _morans_i = shared(morans_i)
 _normalized = shared(normalized)
 _permutation_test = shared(
-    lambda X, weights, count, seed: permutation_log_pvalues(moran_statistic(weights), X, count, seed)
+    lambda X, weights, count, seed: permutation_log_pvalues(
+        moran_statistic(weights), X, count, seed
+    )
 )
 
 

@@ -17,7 +17,9 @@ def fit_estimator(estimator: type, settings: dict, data: Data, task: str, seed: 
     """
     accepted = inspect.signature(estimator).parameters
     defaults: dict[str, Any] = {"random_state": seed, "n_clusters": data.K}
-    if "score_func" in accepted and task != "classification":  # Its default would take each response for a class.
+    if (
+        "score_func" in accepted and task != "classification"
+    ):  # Its default would take each response for a class.
         from sklearn.feature_selection import f_regression
 
         defaults["score_func"] = f_regression

@@ -1,4 +1,4 @@
-"""The library's default selector."""
+"""The library's default selector, and variations on what follows it."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import numpy as np
 from ngcs.selection import Selection, select_covariates
 from ngcs.study.arrays import mean_filled
 from ngcs.study.data import Data, Result
+from ngcs.study.methods import learned
 from ngcs.study.sharing import shared
 
 
@@ -25,6 +26,16 @@ def ngcs(
     X = mean_filled(data.X) if impute else data.X
     selection = _select(X, data.network, nuisance, totals, fdr, n_components, without, seed)
     return Result(selection.support, np.fmin(selection.log_pvalues, 0), selection=selection)
+
+
+def ngcs_ablated(data: Data, seed: int, task: str, left_out: str = "network") -> Result:
+    """The library's prediction without the network, or without one view of its embedding."""
+    embedding = learned.embedding_of(data, ngcs(data, seed).selection)
+    embedding = (
+        embedding.without_network() if left_out == "network" else embedding.without([left_out])
+    )
+    predict = learned.regression if task == "regression" else learned.classification
+    return predict(data, embedding)
 
 
 @shared

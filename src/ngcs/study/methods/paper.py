@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from ngcs.networks.adjacency import as_adjacency, normalized
-from ngcs.selection.paper import chi2_log_sf, chi2_screening, paper_spectrum, projection_scores
+from ngcs.selection.paper import chi2_screening, paper_selection, paper_spectrum
 from ngcs.selection.thresholds import apply_threshold
 from ngcs.study.arrays import adjacency, dense
 from ngcs.study.data import Data, Result
@@ -98,7 +98,9 @@ def _first_columns(vectors: np.ndarray, count: int) -> np.ndarray:
     return vectors[:, :count].copy()
 
 
-def leading_vectors(data: Data, K_hat: int | None, matrix: str, directed: bool = False) -> np.ndarray:
+def leading_vectors(
+    data: Data, K_hat: int | None, matrix: str, directed: bool = False
+) -> np.ndarray:
     """K̂ eigenvectors, cut from a batch that a sweep over K̂ shares.
 
     The batch depends on K̂ and K alone, so that a longer sweep leaves old numbers as they were.
@@ -113,5 +115,4 @@ def leading_vectors(data: Data, K_hat: int | None, matrix: str, directed: bool =
 
 @shared
 def _project(X: Any, basis: np.ndarray, standardize: bool) -> np.ndarray:
-    scores, _ = projection_scores(X, basis, standardize=standardize)
-    return chi2_log_sf(scores, basis.shape[1])
+    return paper_selection(X, np.ones(basis.shape[1]), basis, standardize=standardize).log_pvalues

@@ -6,17 +6,18 @@ import numpy as np
 
 from ngcs.study.arrays import predict, stacked
 from ngcs.study.data import Data, Result
+from ngcs.study.methods import learned
 from ngcs.study.methods.features import scaled
 from ngcs.study.methods.supervised import logistic_classes
 from ngcs.transfer.clustering import cluster_subjects, spectral_kmeans
-from ngcs.transfer.regression import fit_response, principal_component_regression
+from ngcs.transfer.regression import principal_component_regression
 
 
 def cluster(data: Data, result: Result, seed: int) -> Result:
     """Steps 2 to 4 of NG-Clu on the selected columns; one cluster if there are none."""
     if result.labels is not None:
         labels = _with_study_2(data, result.labels)
-    elif result.selection is not None:
+    elif _is_calibrated(result):
         labels = cluster_subjects(
             data.X,
             data.network,
@@ -42,10 +43,11 @@ def regress(data: Data, result: Result, seed: int) -> Result:
     """Steps 2 to 4 of NG-Reg on the selected columns; the mean if there are none."""
     if result.prediction is not None:
         return result
+    if _is_calibrated(result):
+        fit = learned.regression(data, learned.embedding_of(data, result.selection))
+        return replace(result, prediction=fit.prediction, sd=fit.sd)
     coef, intercept = np.zeros(data.X.shape[1]), data.z.mean()
-    if result.selection is not None:
-        coef, intercept = fit_response(data.X2, data.z, data.X, result.selection)
-    elif (support := _support(data, result)).any():
+    if (support := _support(data, result)).any():
         coef[support], intercept = principal_component_regression(
             data.X2[:, support].astype(float),
             data.z,
@@ -59,10 +61,18 @@ def classify(data: Data, result: Result, seed: int) -> Result:
     """Logistic regression on the selected columns; the commonest class if there are none."""
     if result.prediction is not None:
         return result
-    support = _support(data, result)
-    training, test = (scaled(data, rows)[:, support] for rows in (data.X2, data.X_test))
-    fit = logistic_classes(training, data.z, test)
+    if _is_calibrated(result):
+        fit = learned.classification(data, learned.embedding_of(data, result.selection))
+    else:
+        support = _support(data, result)
+        training, test = (scaled(data, rows)[:, support] for rows in (data.X2, data.X_test))
+        fit = logistic_classes(training, data.z, test)
     return replace(result, prediction=fit.prediction, confidence=fit.confidence)
+
+
+def _is_calibrated(result: Result) -> bool:
+    """Whether the library's default estimators take over from here, in place of the paper's steps."""
+    return result.selection is not None and result.selection.method != "paper"
 
 
 def _with_study_2(data: Data, labels: np.ndarray) -> np.ndarray:
@@ -83,8 +93,12 @@ def _support(data: Data, result: Result) -> np.ndarray:
 
 
 def _standardize(data: Data, result: Result) -> bool:
+    if result.selection is not None:
+        return result.selection.standardized
     return not data.unit_noise if result.standardized is None else result.standardized
 
 
 def _rank(data: Data, result: Result) -> int:
+    if result.selection is not None:
+        return result.selection.n_components
     return data.rank() if result.basis is None else result.basis.shape[1]
