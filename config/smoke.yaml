@@ -5,17 +5,43 @@ results_dir: results/smoke
 figures_dir: figures/smoke
 
 experiments:
+  pvalues:
+    title: Histograms of p-values
+    grid: {N: 200, p: 100, s: 10}
+    methods: [ngcs_paper, chi2]
+    metrics: [influential_density, null_density]
+    figure: {kind: histogram, x: bin}
+
   selection:
     title: Selection
     caption: A DCSBM with N = 200, p = 100 and s = 10.
     grid: {N: 200, p: 100, s: 10, signal: [0.2, 0.5, 1]}
-    methods: [ngcs, ngcs_paper, ngcs_laplacian, chi2, moran, oracle]
+    methods: [ngcs, ngcs_paper, ngcs_laplacian, chi2, moran, anova, laplacian_score, oracle]
+    metrics: [average_precision, f1, fdp, recall]
 
   clustering:
     title: Clustering
     task: clustering
     grid: {N: 200, n: 50, s: 10, signal: 1, p: [50, 400]}
-    methods: [ngcs_paper, all_columns, if_pca, true_support]
+    methods: [ngcs_paper, all_columns, if_pca, true_support, ngcs, nac]
+    metrics: [error, ari]
+
+  grid:
+    title: Selection and prediction
+    task: regression
+    grid: {model: [sbm, rdpg], N: 150, n: 40, p: [40, 80], beta: [0.3, 0.6], signal_rate: [20, 80]}
+    methods: [ngcs, ngcs_paper, chi2, lasso, mcp, scad]
+    metrics: [rmse, f1]
+    repetitions: 2
+
+  learning_classes:
+    title: Classifying Cora's papers without their citations
+    task: classification
+    generator: labelled
+    grid: {dataset: cora, n: [50, 100]}
+    methods: [ngcs, ridge_svd20, logistic]
+    metrics: [accuracy, confidence]
+    repetitions: 2
 
   weibo_regression:
     title: Weibo regression, with few fake columns

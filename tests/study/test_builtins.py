@@ -1,6 +1,7 @@
 """The built-in generators, methods and metrics, against the library or a plain calculation."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy import sparse, stats
 
 from ngcs import NGCS, NGClu, NGReg
 from ngcs.selection import select_covariates
+from ngcs.study import arrays
 from ngcs.study.config.catalog import METHODS
 from ngcs.study.data import Data, Result
 from ngcs.study.generators import observed, weibo
@@ -76,7 +78,7 @@ def test_decoys_are_shuffled_apart_and_rows_stay_aligned(storage):
         storage(np.tile(nodes[:, None], 3)), sparse.diags_array(nodes * 1.0).tocsr(), labels=nodes
     )
     data = observed._with_decoys(np.random.default_rng(0), source, 2, 2, unlinked=0.2)
-    X = tasks.dense(tasks.stacked(data))
+    X = arrays.dense(arrays.stacked(data))
     assert (data.X.shape, data.influential.sum()) == ((40, 6), 2)
     assert (np.sort(X, axis=0) == nodes[:, None]).all()
     assert (X[:, data.influential] == data.labels[:, None]).all()
@@ -108,12 +110,17 @@ def test_the_downstream_steps_are_the_librarys_estimators(data, standardize):
     assert downstream.error(Data(data.X, labels=clustering.labels_), result) == 0
 
 
-@pytest.mark.parametrize("name", sorted(METHODS.keys() - {"glmnet"}))
+@pytest.mark.parametrize("name", [name for name, one in METHODS.items() if not one.requires])
 def test_no_builtin_changes_the_data_it_shares(data, name):
-    before, method = copy.deepcopy(data), METHODS[name]
-    seed = {"seed": 0} if "seed" in arguments_of(method.use) else {}
-    result = load(method.use)(data, **seed, **method.settings)
-    tasks.regress(data, tasks.cluster(data, result, 0), 0)
+    method = METHODS[name]
+    task = (*method.tasks, "regression")[0]
+    z = data.labels[300:] if task == "classification" else data.z
+    data = replace(data, z=z, coordinates=data.X[:, :2])
+    before = copy.deepcopy(data)
+    supplied = {k: v for k, v in {"seed": 0, "task": task}.items() if k in arguments_of(method.use)}
+    result = load(method.use)(data, **supplied, **method.settings)
+    if not method.tasks:
+        tasks.regress(data, tasks.cluster(data, result, 0), 0)
     for field in ("X", "X2", "z", "latent", "influential", "labels"):
         np.testing.assert_array_equal(getattr(data, field), getattr(before, field))
     assert (data.network != before.network).nnz == 0
@@ -154,13 +161,18 @@ def test_metrics_on_a_worked_example():
         selection.perfect_ranking: 0,
         selection.missed_from_top: 1 / 3,
         selection.power: 2 / 3,
-        selection.null_density: 20 / 3,
+        selection.average_precision: (1 + 1 + 3 / 5) / 3,
         downstream.error: 1 / 5,
         downstream.error_linked: 1 / 2,
         downstream.error_unlinked: 0,
     }
     assert {metric: metric(data, result) for metric in expected} == pytest.approx(expected)
     assert selection.true_in_top(data, result, kept=4) == 2  # The tie at 0.3 is lost.
+    histogram = selection.null_density(data, result)
+    assert len(histogram) == 20
+    filled = {edge: density for edge, density in histogram.items() if density}
+    assert filled == pytest.approx(dict.fromkeys([0, 0.25, 0.95], 20 / 3))
+    assert [selection.null_density(data, result, edge) for edge in histogram] == [*histogram.values()]
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ PARAMETERS = {
     "missing": _parameter(
         Literal["none", "position", "degree"],
         "Gaps follow",
-        "Rows that lose 80% of their cells: a community (on the sphere, a cap), or the top third by degree.",
+        "Who loses 80% of the cells: a community or a cap of the sphere; the top third by degree.",
     ),
     "confounding": _parameter(
         float,

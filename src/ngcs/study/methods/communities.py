@@ -16,7 +16,7 @@ from ngcs.study.methods.paper import leading_vectors, regularized_laplacian
 from ngcs.study.sharing import shared
 
 _CASC_WEIGHTS = 5
-# Sparse columns enter as this many components, which keep their structure at a fraction of the cost.
+# Sparse columns enter as this many components, which keep their structure at far less cost.
 _WORD_COMPONENTS = 100
 # The centres are found on at most this many rows.
 _KMEANS_ROWS = 4000

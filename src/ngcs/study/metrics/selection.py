@@ -135,7 +135,7 @@ def n_components(data: Data, result: Result) -> float | None:
 
 
 def _hits(data: Data, result: Result) -> np.ndarray:
-    """Whether each column is influential, from the best ranked on. Ties count against the method."""
+    """Whether each column is in S, from the best ranked on. Ties count against the method."""
     return data.influential[np.lexsort((data.influential, -result.evidence))]
 
 

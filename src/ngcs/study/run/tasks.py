@@ -71,7 +71,7 @@ def classify(data: Data, result: Result, seed: int) -> Result:
 
 
 def _is_calibrated(result: Result) -> bool:
-    """Whether the library's default estimators take over from here, in place of the paper's steps."""
+    """Whether the library's default estimators take over, in place of the paper's steps."""
     return result.selection is not None and result.selection.method != "paper"
 
 
