@@ -33,7 +33,6 @@ experiments:
     methods: [ngcs_paper, chi2]
     metrics: [influential_density, null_density]
     block_size: 50
-    figure: {kind: histogram, x: bin}
 
   eigenvectors:
     part: paper
@@ -138,7 +137,7 @@ experiments:
   # ---- Checks of what the slides claim but do not show. ----
 
   grid:
-    part: check
+    part: paper  # check
     title: Selection and prediction over models, p, β and signal
     claim: The network lets NGCS find columns that a regression on Study 2 alone cannot.
     task: regression
@@ -156,7 +155,7 @@ experiments:
     block_size: 10
 
   phase:
-    part: check
+    part: paper  # check
     title: Phase diagram of sure screening
     claim: >-
       If κ_A ≥ max(16(1 − β), 14) log p, every influential column ranks first with high
@@ -173,7 +172,7 @@ experiments:
     metrics: [perfect_ranking, all_kept, extras_per_log2p, kappa_ratio]
 
   oracle_gap:
-    part: check
+    part: paper  # check
     title: Distance from the supervised oracle
     claim: With a degree of order log N, NGCS achieves the rate of supervised learning.
     grid: {model: [sbm, dcsbm, rdpg], N: [125, 500, 2000, 4000], degree_rate: 3, p: 400, s: 20, signal_rate: 10}
@@ -182,7 +181,7 @@ experiments:
     block_size: 50
 
   weibo_topics:
-    part: check
+    part: paper  # check
     title: Weibo regression on each of the ten topics
     claim: NG-Reg predicts a user's position on a given topic.
     task: regression
@@ -194,7 +193,7 @@ experiments:
     block_size: 5
 
   weibo_simulated:
-    part: check
+    part: paper  # check
     title: Simulated data of the Weibo study's shape
     task: regression
     generator: weibo_simulated
@@ -205,7 +204,7 @@ experiments:
     slides_layout: true
 
   manifold:
-    part: check
+    part: paper  # check
     title: Points on a sphere, joined to those nearby
     claim: The spectral information is useful beyond these models, for example on manifold data.
     grid: {model: sphere, K: 3, K_hat: 4, N: 600, p: 400, s: 40, threshold: bh, signal: [0.15, 0.22, 0.3, 0.45]}
@@ -214,7 +213,7 @@ experiments:
     repetitions: 20
 
   noise:
-    part: check
+    part: paper  # check
     title: Power under noise that is not normal
     grid: {N: 600, p: 400, s: 40, signal: 0.27, threshold: bh, noise: [gaussian, t3, lognormal, poisson]}
     methods: [ngcs, ngcs_paper, ngcs_regularized, anova, chi2, oracle]

@@ -10,7 +10,6 @@ experiments:
     grid: {N: 200, p: 100, s: 10}
     methods: [ngcs_paper, chi2]
     metrics: [influential_density, null_density]
-    figure: {kind: histogram, x: bin}
 
   selection:
     title: Selection
