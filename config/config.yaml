@@ -427,7 +427,7 @@ experiments:
     task: clustering
     generator: dataset
     grid:
-      data:
+      data: &labelled_networks
         Cora: {dataset: cora, K: 7}
         Flickr: {dataset: flickr, K: 9}
         Facebook pages: {dataset: facebook_pages, K: 4}
@@ -435,16 +435,27 @@ experiments:
       decoys: 0
       unlinked: 0.2
     methods: [ngcs, ngcs_paper, network_only, score, casc, nac, smoothed_kmeans, kmeans, kmeans_50]
-    metrics: [accuracy, ari, nmi, n_clusters]
+    metrics: [accuracy, ari, nmi]
     repetitions: 10
     block_size: 2
+
+  real_cluster_count:
+    part: extension
+    title: The number of clusters chosen on real networks
+    task: clustering
+    generator: dataset
+    grid: {data: *labelled_networks, decoys: 0, unlinked: 0.2}
+    methods: [ngcs_auto]
+    metrics: [n_clusters, nmi]
+    repetitions: 2
+    block_size: 1
 
   clustering_opponents:
     part: extension
     title: Clustering a DCSBM against the strongest opponents
     task: clustering
     grid: {N: 800, n: 200, p: 400, s: 50, K: [3, 5], degree: [8, 20], signal: 0.45}
-    methods: [ngcs, ngcs_paper, network_only, score, casc, nac, smoothed_kmeans, kmeans]
+    methods: [ngcs, ngcs_auto, ngcs_paper, network_only, score, casc, nac, smoothed_kmeans, kmeans]
     metrics: [error, error_linked, error_unlinked, ari, found_k]
     repetitions: 20
     block_size: 10

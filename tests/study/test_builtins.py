@@ -172,7 +172,9 @@ def test_metrics_on_a_worked_example():
     assert len(histogram) == 20
     filled = {edge: density for edge, density in histogram.items() if density}
     assert filled == pytest.approx(dict.fromkeys([0, 0.25, 0.95], 20 / 3))
-    assert [selection.null_density(data, result, edge) for edge in histogram] == [*histogram.values()]
+    assert [selection.null_density(data, result, edge) for edge in histogram] == [
+        *histogram.values()
+    ]
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,9 @@ def _ridge(label: str, **settings: Any) -> Method:
 METHODS = {
     "ngcs": _ours("Calibrated NGCS"),
     "ngcs_adjusted": _ours("NGCS, nuisance adjusted", adjust=True),
+    "ngcs_auto": _method(
+        "extension:ngcs_auto", "Calibrated NGCS, K chosen", family="calibrated", tasks=_CLUSTERING
+    ),
     "ngcs_no_network": _method(
         "extension:ngcs_ablated", "Same model, no network", family="calibrated", tasks=_PREDICTION
     ),

@@ -1,6 +1,6 @@
 """Clustering by the network, by the covariates, or by both, as other authors do it.
 
-Those that need edges label Study 1 alone.
+Those that need edges label Study 1, and logistic regression carries the labels over to Study 2.
 """
 
 from typing import Any
@@ -13,6 +13,7 @@ from ngcs.study.arrays import adjacency, dense, stack, unit_rows
 from ngcs.study.data import Data, Result
 from ngcs.study.methods.features import components, scaled, singular_vectors
 from ngcs.study.methods.paper import leading_vectors, regularized_laplacian
+from ngcs.study.methods.supervised import with_study_2
 from ngcs.study.sharing import shared
 
 _CASC_WEIGHTS = 5
@@ -24,7 +25,7 @@ _KMEANS_ROWS = 4000
 
 def network_only(data: Data, seed: int) -> Result:
     """Regularised spectral clustering (Qin and Rohe, 2013)."""
-    return Result(labels=spectral_communities(data, None, seed))
+    return Result(labels=with_study_2(data, spectral_communities(data, None, seed)))
 
 
 def score(data: Data, seed: int) -> Result:
@@ -34,7 +35,7 @@ def score(data: Data, seed: int) -> Result:
     first = np.where(np.abs(vectors[:, :1]) > 1e-12, vectors[:, :1], np.inf)
     limit = np.log(len(vectors))
     ratios = np.clip(vectors[:, 1:] / first, -limit, limit)
-    return Result(labels=_kmeans(ratios, data.rank(), seed)[0])
+    return Result(labels=with_study_2(data, _kmeans(ratios, data.rank(), seed)[0]))
 
 
 def casc(data: Data, seed: int) -> Result:
@@ -56,7 +57,7 @@ def casc(data: Data, seed: int) -> Result:
         joint = LinearOperator(L.shape, lambda v, a=alpha: L @ v + a * (X @ (X.T @ v)), dtype=float)
         vectors = eigsh(joint, K, which="LA", v0=start, tol=1e-3)[1]
         fits.append(_kmeans(unit_rows(vectors), K, seed))
-    return Result(labels=min(fits, key=lambda fit: fit[1])[0])
+    return Result(labels=with_study_2(data, min(fits, key=lambda fit: fit[1])[0]))
 
 
 def nac(data: Data, seed: int) -> Result:
@@ -68,7 +69,7 @@ def nac(data: Data, seed: int) -> Result:
     degrees = A.sum(axis=1)
     own = degrees.mean() / 2 / (degrees / np.log(len(degrees)) + 1)
     vectors = singular_vectors(A @ X + own[:, None] * X, data.rank())
-    return Result(labels=_kmeans(unit_rows(vectors), data.rank(), seed)[0])
+    return Result(labels=with_study_2(data, _kmeans(unit_rows(vectors), data.rank(), seed)[0]))
 
 
 def smoothed_kmeans(data: Data, seed: int, steps: int = 4, svd: int | None = None) -> Result:
@@ -78,7 +79,7 @@ def smoothed_kmeans(data: Data, seed: int, steps: int = 4, svd: int | None = Non
         X = (A @ X + X) / (A.sum(axis=1)[:, None] + 1)
     X = X - X.mean(axis=0)
     scores = X @ singular_vectors(X.T, svd or data.rank())
-    return Result(labels=_kmeans(unit_rows(scores), data.rank(), seed)[0])
+    return Result(labels=with_study_2(data, _kmeans(unit_rows(scores), data.rank(), seed)[0]))
 
 
 def kmeans(data: Data, seed: int, svd: int | None = None) -> Result:

@@ -28,6 +28,11 @@ def ngcs(
     return Result(selection.support, np.fmin(selection.log_pvalues, 0), selection=selection)
 
 
+def ngcs_auto(data: Data, seed: int) -> Result:
+    """The library's clustering with `n_clusters="auto"`."""
+    return Result(labels=learned.clusters(data, ngcs(data, seed).selection, "auto", seed))
+
+
 def ngcs_ablated(data: Data, seed: int, task: str, left_out: str = "network") -> Result:
     """The library's prediction without the network, or without one view of its embedding."""
     embedding = learned.embedding_of(data, ngcs(data, seed).selection)

@@ -7,7 +7,7 @@ from scipy import special
 
 from ngcs.study.arrays import dense, stacked
 from ngcs.study.data import Data, Result
-from ngcs.transfer.clustering import spectral_kmeans
+from ngcs.transfer.paper import spectral_kmeans
 
 _NULL_COLUMNS = 5000
 

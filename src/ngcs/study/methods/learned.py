@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from ngcs.selection import Selection
-from ngcs.study.arrays import mean_filled
 from ngcs.study.data import Data, Result
 from ngcs.study.sharing import shared
+from ngcs.transfer.clustering import fit_clusters
 from ngcs.transfer.embedding import Embedding, learn_embedding
 from ngcs.transfer.prediction import fit_classifier, fit_regression
 
@@ -17,8 +17,13 @@ def embedding_of(data: Data, selection: Selection) -> Embedding:
     return _learn(data.X, data.network, selection)
 
 
+def clusters(data: Data, selection: Selection, count: int | str, seed: int) -> np.ndarray:
+    study_1 = embedding_of(data, selection), data.X, data.network, selection
+    return fit_clusters(*study_1, count, X_unlinked=data.X2, random_state=seed).labels
+
+
 def regression(data: Data, embedding: Embedding) -> Result:
-    model, rows = fit_regression(embedding, data.X2, data.z), mean_filled(data.X_test)
+    model, rows = fit_regression(embedding, data.X2, data.z), data.X_test
     # Intervals are scored only on held-out rows.
     sd = None if data.X_test is data.X else model.standard_deviations(rows)
     return Result(prediction=model.scores(rows)[:, 0], sd=sd)
@@ -34,4 +39,4 @@ def classification(data: Data, embedding: Embedding) -> Result:
 
 @shared
 def _learn(X: Any, network: Any, selection: Selection) -> Embedding:
-    return learn_embedding(mean_filled(X), network, selection)
+    return learn_embedding(X, network, selection)

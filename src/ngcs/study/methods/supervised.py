@@ -49,6 +49,14 @@ def logistic_classes(training: Any, classes: np.ndarray, test: Any) -> Result:
     )
 
 
+def with_study_2(data: Data, labels: np.ndarray) -> np.ndarray:
+    """Labels of both studies. Those of Study 1 alone are carried over by logistic regression."""
+    if data.X2 is None or len(labels) > data.X.shape[0]:
+        return labels
+    fit = logistic_classes(scaled(data, data.X), labels, scaled(data, data.X2))
+    return np.concatenate([labels, fit.prediction])
+
+
 def _features(data: Data, scale: bool, svd: int | None) -> list[Any]:
     studies = [data.X2, data.X_test]
     if svd is None:

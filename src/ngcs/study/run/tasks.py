@@ -8,24 +8,16 @@ from ngcs.study.arrays import predict, stacked
 from ngcs.study.data import Data, Result
 from ngcs.study.methods import learned
 from ngcs.study.methods.features import scaled
-from ngcs.study.methods.supervised import logistic_classes
-from ngcs.transfer.clustering import cluster_subjects, spectral_kmeans
-from ngcs.transfer.regression import principal_component_regression
+from ngcs.study.methods.supervised import logistic_classes, with_study_2
+from ngcs.transfer.paper import principal_component_regression, spectral_kmeans
 
 
 def cluster(data: Data, result: Result, seed: int) -> Result:
     """Steps 2 to 4 of NG-Clu on the selected columns; one cluster if there are none."""
     if result.labels is not None:
-        labels = _with_study_2(data, result.labels)
+        labels = with_study_2(data, result.labels)
     elif _is_calibrated(result):
-        labels = cluster_subjects(
-            data.X,
-            data.network,
-            result.selection,
-            data.rank(),
-            X_unlinked=data.X2,
-            random_state=seed,
-        )
+        labels = learned.clusters(data, result.selection, data.rank(), seed)
     elif (support := _support(data, result)).any():
         labels = spectral_kmeans(
             stacked(data, support),
@@ -73,13 +65,6 @@ def classify(data: Data, result: Result, seed: int) -> Result:
 def _is_calibrated(result: Result) -> bool:
     """Whether the library's default estimators take over, in place of the paper's steps."""
     return result.selection is not None and result.selection.method != "paper"
-
-
-def _with_study_2(data: Data, labels: np.ndarray) -> np.ndarray:
-    if data.X2 is None or len(labels) > data.X.shape[0]:
-        return labels
-    fit = logistic_classes(scaled(data, data.X), labels, scaled(data, data.X2))
-    return np.concatenate([labels, fit.prediction])
 
 
 def _support(data: Data, result: Result) -> np.ndarray:
