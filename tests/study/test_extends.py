@@ -16,6 +16,7 @@ STANDARD = {
             "grid": {
                 "model": {"Two": {"model": "sbm", "K": 2}, "Three": {"model": "dcsbm", "K": 3}},
                 "p": 100,
+                "threshold": ["bh", "hc+"],
                 "beta": 0.5,
                 "signal": [0.2, 0.4],
             },
@@ -44,9 +45,22 @@ def test_the_grid_is_merged_and_other_keys_replace(mine):
     extended = mine(grid={"s": 10, "K": 4, "signal": 1, "p": None}, metrics=["recall"])
     experiment = extended.study.experiments["mine"]
     cases = {"Two": {"model": "sbm"}, "Three": {"model": "dcsbm"}}
-    assert experiment.grid == {"model": cases, "s": 10, "K": 4, "signal": 1}
+    assert experiment.grid == {
+        "model": cases,
+        "s": 10,
+        "K": 4,
+        "signal": 1,
+        "threshold": ["bh", "hc+"],
+    }
     assert (experiment.metrics, experiment.repetitions) == (["recall"], 7)
     assert extended.results != "results"
+
+
+@pytest.mark.parametrize("keys", [{"methods": ["ngcs"]}, {"metrics": ["missed_from_top"]}])
+def test_an_inherited_parameter_goes_with_what_used_it(mine, keys):
+    assert mine(**keys).designs["mine"].grid.keys() == {"model", "signal"}
+    with pytest.raises(ConfigError, match=r"grid\.threshold"):
+        mine(**keys, grid={"threshold": ["bh", "hc"]})
 
 
 def test_an_inherited_figure_gives_way_but_ones_own_is_checked(mine):

@@ -48,6 +48,8 @@ def resolve(config: dict, standard: dict) -> tuple[dict, set[str]]:
         if "extends" in _mapping(own):
             experiment = _extend(name, own, config, standard)
             inherited |= {f"experiments.{name}.{key}" for key in experiment.keys() - own.keys()}
+            parameters = _mapping(experiment["grid"]).keys() - _mapping(own.get("grid")).keys()
+            inherited |= {f"experiments.{name}.grid.{key}" for key in parameters}
         experiments[name] = _with_added(experiment, config.get("add_methods"))
     return config | {"experiments": experiments}, inherited
 

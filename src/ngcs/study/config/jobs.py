@@ -76,8 +76,7 @@ def design_experiment(name: str, study: Study) -> Design:
         [expand(f"{path}.grid", *pair) for pair in zip(group, reach, strict=True)]
         for group, reach in zip(groups, axes, strict=True)
     )
-    reach = [pair for pairs in map(zip, groups, axes) for pair in pairs]
-    refuse_idle_sweeps(grid, reach, task, scenarios)
+    refuse_idle_sweeps(grid, groups, axes, task, scenarios)
     shapes = _checked_shapes(f"{path}.grid", task, generator, scenarios, methods, method_variants)
 
     asked = [one for one in methods if one.is_papers or not (study.part and is_builtin(one.use))]
@@ -107,6 +106,7 @@ def design_experiment(name: str, study: Study) -> Design:
     }
 
     left_out = [method for method in methods if method.name not in running]
+    reach = [pair for pairs in map(zip, groups, axes) for pair in pairs]
     swept: dict[str, list] = {}
     for axis in (a for one, given in reach if one not in left_out for a in given if a.swept):
         swept[axis.name] = [*dict.fromkeys(swept.get(axis.name, []) + [p[0] for p in axis.points])]

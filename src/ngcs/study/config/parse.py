@@ -27,6 +27,10 @@ class ConfigError(Exception):
         self.path = path
 
 
+class IdleParameterError(ConfigError):
+    """A parameter of the grid that nothing takes, or whose sweep changes nothing."""
+
+
 def unknown(path: str, kind: str, name: Any, known: Iterable[str]) -> ConfigError:
     known = sorted(set(known))
     by_lower_case = {other.lower(): other for other in known}
@@ -36,7 +40,8 @@ def unknown(path: str, kind: str, name: Any, known: Iterable[str]) -> ConfigErro
         if nearest
         else f"Choose from: {', '.join(known) or 'none here'}."
     )
-    return ConfigError(path, f"unknown {kind} {name!r}. {hint}")
+    error = IdleParameterError if kind == "parameter" else ConfigError
+    return error(path, f"unknown {kind} {name!r}. {hint}")
 
 
 def read_yaml(path: str | Path) -> dict:

@@ -13,8 +13,8 @@ from ngcs.study.config import extends
 from ngcs.study.config.catalog import WARM_UPS
 from ngcs.study.config.figures import design_figures, outputs_of
 from ngcs.study.config.fingerprint import digest, source_digest
-from ngcs.study.config.jobs import design_experiment, job_digest
-from ngcs.study.config.parse import ConfigError, parse_study, read_yaml, unknown
+from ngcs.study.config.jobs import Design, design_experiment, job_digest
+from ngcs.study.config.parse import ConfigError, IdleParameterError, parse_study, read_yaml, unknown
 from ngcs.study.config.schema import MAX_JOBS
 from ngcs.study.config.supply import survey
 
@@ -59,7 +59,7 @@ class Plan:
         study = self.study
         if study.part:
             self._keep_papers_part()
-        self.designs = {name: design_experiment(name, study) for name in study.experiments}
+        self.designs = {name: self._design(name, inherited) for name in study.experiments}
         self.figures = self._design_figures(inherited)
 
         only = study.only.split(",") if isinstance(study.only, str) else study.only
@@ -177,6 +177,17 @@ class Plan:
                 if figure.part in (None, *_PAPERS_PARTS)
             }
         self.study.experiments = experiments
+
+    def _design(self, name: str, inherited: set[str]) -> Design:
+        """An inherited key of the grid goes if it only served methods or metrics now replaced."""
+        while True:
+            try:
+                return design_experiment(name, self.study)
+            except IdleParameterError as error:
+                keys = error.path.split(".")[:4]
+                if ".".join(keys) not in inherited:
+                    raise
+                del self.study.experiments[name].grid[keys[3]]
 
     def _design_figures(self, inherited: set[str]) -> dict[str, dict[str, Any]]:
         """An inherited display key that does not fit the changed experiment takes its default."""

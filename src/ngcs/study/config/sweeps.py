@@ -3,47 +3,72 @@
 import dis
 import inspect
 
+from ngcs.study.config.catalog import METRIC_SCALES
 from ngcs.study.config.components import Component
 from ngcs.study.config.grid import Axis, Variant
-from ngcs.study.config.parse import ConfigError
+from ngcs.study.config.parse import IdleParameterError
 from ngcs.study.loading import is_builtin, is_r, load
 
 _STUDY_2 = {"n", "n2"}
+_CUTS = {"threshold", "fdr"}
+_WITHOUT_NUISANCE = {"simulated", "weibo", "weibo_simulated"}
 _LOADINGS = {"signal", "signal_rate", "centred"}
 
 
 def refuse_idle_sweeps(
     grid: list[Axis],
-    reach: list[tuple[Component, list[Axis]]],
+    groups: list[list[Component]],
+    axes: list[list[list[Axis]]],
     task: str,
     scenarios: list[Variant],
 ) -> None:
-    """`reach` pairs the generator, then each method and metric, with the axes that it is given."""
-    generator, *others = (component for component, _ in reach)
+    """`groups` has the generator, the methods and the metrics; `axes` has what each is given."""
+    given = [pair for pairs in map(zip, groups, axes) for pair in pairs]
     for axis in (axis for axis in grid if len(axis.points) > 1):
-        for name, path in axis.parameters.items():
+        causes = {}
+        for name in axis.parameters:
             takers = [
                 component
-                for component, axes in reach
-                if any(one.path == axis.path and name in one.parameters for one in axes)
+                for component, own in given
+                if any(one.path == axis.path and name in one.parameters for one in own)
             ]
-            only_data = takers == [generator] and name in generator.builtin_parameters
-            if not takers:
-                cause = "each method that takes it has a value of its own"
-            elif not any(_reads(component, name) for component in takers):
-                cause = f"{takers[0].name} takes it, but never uses it"
-            elif only_data and name in _STUDY_2 and task == "selection":
-                if not all(is_builtin(one.use) for one in others):
-                    continue
-                cause = "a selection experiment uses Study 1 alone, whose size is N"
-            elif only_data and name in _LOADINGS and all(s.values.get("s") == 0 for s in scenarios):
-                cause = "with s = 0 no column has a signal"
-            else:
-                continue
-            raise ConfigError(path, f"sweeping {name} changes nothing: {cause}.")
-        settings = [{name: one.value for name, one in point.items()} for _, point in axis.points]
-        if all(one == settings[0] for one in settings):
-            raise ConfigError(axis.path, "its cases are all the same.")
+            if (
+                len({repr(point[name].value) if name in point else "" for _, point in axis.points})
+                > 1
+            ):
+                causes[name] = _why_idle(name, takers, groups, task, scenarios)
+        if not causes:
+            raise IdleParameterError(axis.path, "its cases are all the same.")
+        if all(causes.values()):
+            name, cause = causes.popitem()
+            problem = f"sweeping {name} changes nothing: {cause}."
+            raise IdleParameterError(axis.parameters[name], problem)
+
+
+def _why_idle(
+    name: str,
+    takers: list[Component],
+    groups: list[list[Component]],
+    task: str,
+    scenarios: list[Variant],
+) -> str | None:
+    [generator], methods, metrics = groups
+    if not takers:
+        return "each method that takes it has a value of its own"
+    if not any(_reads(component, name) for component in takers):
+        return f"{takers[0].name} takes it, but never uses it"
+    if not all(name in component.builtin_parameters for component in takers):
+        return None
+    if name in _LOADINGS and all(one.values.get("s") == 0 for one in scenarios):
+        return "with s = 0 no column has a signal"
+    if name == "adjust" and generator.name in _WITHOUT_NUISANCE:
+        return f"the generator {generator.name} has no nuisance"
+    if task == "selection" and all(is_builtin(metric.use) for metric in metrics):
+        if name in _STUDY_2 and all(is_builtin(method.use) for method in methods):
+            return "a selection experiment uses Study 1 alone, whose size is N"
+        if name in _CUTS and not any(METRIC_SCALES[metric.name].cut for metric in metrics):
+            return "none of the metrics depends on where the ranking is cut"
+    return None
 
 
 def _reads(component: Component, parameter: str) -> bool:
