@@ -12,14 +12,13 @@ from ngcs.study.data import Data, Result
 def fit_estimator(estimator: type, settings: dict, data: Data, task: str, seed: int) -> Result:
     """Fit a selector to Study 1, a clusterer to both studies or a predictor to Study 2.
 
-    In a regression, a selector without a network is fitted to Study 2 and its response.
+    In a prediction, a selector without a network is fitted to Study 2 and its response.
     An estimator whose `fit` takes a `network` is called as the library's own estimators are.
     """
     accepted = inspect.signature(estimator).parameters
     defaults: dict[str, Any] = {"random_state": seed, "n_clusters": data.K}
-    if (
-        "score_func" in accepted and task != "classification"
-    ):  # Its default would take each response for a class.
+    # Its default would take each response for a class.
+    if "score_func" in accepted and task != "classification":
         from sklearn.feature_selection import f_regression
 
         defaults["score_func"] = f_regression
