@@ -25,6 +25,8 @@ files:
 Edges count as undirected, a repeated edge keeps its largest weight, self-loops
 are dropped and negative weights are refused."""
 
+_OF_FITS = ("unlinked", "response", "clusters", "predict", "selected", "save")
+
 
 def _at_least(minimum: int) -> Callable[[str], int]:
     def integer(text: str) -> int:
@@ -33,6 +35,14 @@ def _at_least(minimum: int) -> Callable[[str], int]:
         return int(text)
 
     return integer
+
+
+def _clusters(text: str) -> int | str:
+    if text == "auto":
+        return text
+    if text.isdecimal() and int(text) >= 2:
+        return int(text)
+    raise argparse.ArgumentTypeError("must be 'auto' or a whole number, at least 2")
 
 
 def _rate(text: str) -> float:
@@ -56,22 +66,52 @@ def build_parser() -> argparse.ArgumentParser:
 
     _add_analysis(commands, "select", "rank the covariates by their relation to the network")
 
-    add = _add_analysis(commands, "cluster", "cluster subjects on the selected covariates")
-    add("--clusters", metavar="K", type=_at_least(2), required=True, help="how many clusters")
+    add = _add_fit(commands, "cluster", "cluster subjects, with or without a network")
+    add("--clusters", metavar="K", type=_clusters, required=True, help="how many, or 'auto'")
     add("--unlinked", metavar="FILE", help="Study 2: more subjects, with no network")
-    add("--selected", metavar="FILE", type=Path, help="also write the ranked covariates")
 
-    add = _add_analysis(commands, "regress", "predict a response from the selected covariates")
-    add("--response", metavar="COLUMN", required=True, help="a column of Study 2, or FILE:COLUMN")
-    add("--unlinked", metavar="FILE", help="Study 2 (default: Study 1's rows with a response)")
-    add("--predict", metavar="FILE", help="new rows to predict as well")
-    add("--selected", metavar="FILE", type=Path, help="also write the covariates' coefficients")
+    for name, aim in (("regress", "a number"), ("classify", "a class")):
+        add = _add_fit(commands, name, f"predict {aim}, with the network's help")
+        add("--response", metavar="COLUMN", required=True, help="of Study 2, or FILE:COLUMN")
+        add("--unlinked", metavar="FILE", help="Study 2 (default: Study 1's rows with a response)")
+
+    _add_predict(commands)
 
     summary = "write example files"
     add = commands.add_parser("simulate", help=summary, description=summary).add_argument
     add("--out", metavar="FOLDER", type=Path, default=Path("example"), help="(default: example)")
     add("--seed", metavar="N", type=_at_least(0), default=0, help="random seed (default: 0)")
     return parser
+
+
+def _add_predict(commands: Any) -> None:
+    summary = "apply a saved model to new rows"
+    add = commands.add_parser("predict", help=summary, description=summary).add_argument
+    add("--model", metavar="FILE", type=Path, required=True, help="a file that --save wrote")
+    add("--covariates", metavar="FILE", required=True, help="rows with the model's columns")
+    add("--out", metavar="FILE", type=Path, required=True, help="write the result as CSV (or .tsv)")
+    add(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="the first row holds names (default: found)",
+    )
+    add("--transpose", action="store_true", help="the subjects are in columns")
+    add(
+        "--missing",
+        choices=["keep", "impute", "error", "drop-rows"],
+        default="keep",
+        help="missing cells (default: keep, and fill them with Study 1's means)",
+    )
+
+
+def _add_fit(commands: Any, name: str, summary: str) -> Callable[..., Any]:
+    """Add an analysis that goes on to fit a model."""
+    add = _add_analysis(commands, name, summary)
+    add("--predict", metavar="FILE", help="new rows to predict as well")
+    add("--save", metavar="FILE", type=Path, help="write the model, for ngcs predict")
+    add("--selected", metavar="FILE", type=Path, help="also write the ranked covariates")
+    add("--no-comparison", action="store_true", help="skip the score with and without the network")
+    return add
 
 
 def _add_analysis(commands: Any, name: str, summary: str) -> Callable[..., Any]:
@@ -84,7 +124,7 @@ def _add_analysis(commands: Any, name: str, summary: str) -> Callable[..., Any]:
         epilog=_FILES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.set_defaults(unlinked=None, response=None, predict=None, selected=None)
+    parser.set_defaults(**dict.fromkeys(_OF_FITS))
     main = parser.add_argument_group("inputs and outputs")
     add = main.add_mutually_exclusive_group().add_argument
     add("--network", metavar="FILE", help="Study 1's network (default: the one in an h5ad)")

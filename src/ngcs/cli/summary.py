@@ -59,9 +59,13 @@ def describe_selection(results: pl.DataFrame, settings: dict[str, Any], k_hat: i
     ]
 
 
+def render_facts(facts: Facts) -> str:
+    return "\n".join(f"{label:<10}{_printable(text)}" for label, text in facts)
+
+
 def render(facts: Facts, results: pl.DataFrame, n_shown: int = 10) -> str:
     """The facts, then the leading covariates."""
-    lines = [f"{label:<10}{_printable(text)}" for label, text in facts]
+    lines = [render_facts(facts)]
     top = results.filter("selected").head(n_shown)
     if top.is_empty():
         return "\n".join([*lines, "", "No covariate passed the threshold."])

@@ -1,0 +1,85 @@
+"""Whether the network helped a model, and what marks its clusters or classes, in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ngcs.cli.summary import Facts
+from ngcs.inputs.errors import counted
+from ngcs.inputs.table import Table
+from ngcs.transfer.explain import Comparison, Marker, markers
+
+_GROUPS_IN_SUMMARY = 12
+
+
+class Group(NamedTuple):
+    name: str
+    size: int
+    higher: list[tuple[str, float]]  # covariates, with their differences in standard deviations
+    lower: list[tuple[str, float]]
+
+    def __str__(self) -> str:
+        parts = [
+            f"{side}: {', '.join(name[:40] for name, _ in marked)}"
+            for side, marked in (("higher", self.higher), ("lower", self.lower))
+            if marked
+        ]
+        marks = "; ".join(parts) or "no covariate stands out"
+        return f"{self.name[:40]} ({counted(self.size, 'row')}) {marks}"
+
+
+@dataclass(frozen=True)
+class Findings:
+    comparison: Comparison | None
+    noun: str = ""  # what a group is
+    groups: Sequence[Group] = ()
+
+    @property
+    def score(self) -> str:
+        assert self.comparison is not None
+        measure, ours, plain, error = self.comparison
+        both = f"{measure} {ours:.3f} with the network, {plain:.3f} without"
+        if np.isnan(error):
+            return both
+        return f"cross-validated {both} (difference {ours - plain:+.3f}, standard error {error:.3f})"
+
+    @property
+    def verdict(self) -> str:
+        assert self.comparison is not None
+        _, ours, plain, error = self.comparison
+        if np.isnan(error):
+            return "Clusters have no true labels, so this shows fit to the network, not accuracy."
+        if abs(ours - plain) <= max(2 * error, 0.0005):
+            return "The network made no clear difference."
+        return "The network helped." if ours > plain else "The network made the predictions worse."
+
+    def facts(self) -> Facts:
+        facts = [("Score", self.score), ("", self.verdict)] if self.comparison else []
+        facts += [(self.noun.title(), str(group)) for group in self.groups[:_GROUPS_IN_SUMMARY]]
+        if (n_more := len(self.groups) - _GROUPS_IN_SUMMARY) > 0:
+            facts.append(("", f"and {n_more:,} more, which --report lists"))
+        return facts
+
+
+def describe_groups(
+    table: Table, codes: np.ndarray, names: Sequence[Any], sizes: np.ndarray
+) -> list[Group]:
+    """Each named group, with the covariates that set its rows of `table` apart."""
+
+    def named(marker: Marker) -> tuple[str, float]:
+        column, level, difference = marker
+        category = "" if level is None else f"={table.levels[column][level]}"
+        return table.labels[column] + category, difference
+
+    found = dict(enumerate(markers(table.values, codes, table.n_levels)))
+    return [
+        Group(
+            str(name),
+            int(sizes[k]),
+            higher=[named(marker) for marker in found.get(k, ()) if marker.difference > 0],
+            lower=[named(marker) for marker in found.get(k, ()) if marker.difference < 0],
+        )
+        for k, name in enumerate(names)
+    ]

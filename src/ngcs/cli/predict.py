@@ -1,0 +1,54 @@
+"""Apply a model to rows: one just fitted, or for `ngcs predict` one that was saved."""
+
+from argparse import Namespace
+
+import numpy as np
+import polars as pl
+
+from ngcs._compute.progress import stage
+from ngcs.cli.summary import render_facts
+from ngcs.inputs.covariates import complete_rows, resolve_missing
+from ngcs.inputs.errors import InputError, counted
+from ngcs.inputs.table import Table
+from ngcs.io.model import SavedModel, read_model
+from ngcs.io.output import check_outputs, to_csv
+from ngcs.io.reader import read_rows
+from ngcs.io.source import Source
+from ngcs.io.writing import write_files
+
+
+def predictions(saved: SavedModel, table: Table) -> pl.DataFrame:
+    """Each row's id and prediction, with its standard deviation or its probabilities."""
+    model, X = saved.model, table.values
+    with stage("Predicting"):
+        if saved.task == "regress":
+            columns = {"prediction": model.scores(X)[:, 0], "sd": model.standard_deviations(X)}
+        else:
+            probabilities = model.probabilities(X)
+            columns = {"prediction": np.array(saved.classes)[probabilities.argmax(axis=1)]}
+            for name, column in zip(saved.classes, probabilities.T, strict=True):
+                columns[f"probability_{name}"] = column
+    return pl.DataFrame({"id": table.ids, **columns})
+
+
+def predict(options: Namespace) -> str:
+    """Run ``ngcs predict``, and return the summary to print."""
+    saved = read_model(options.model)
+    check_outputs([options.out], [options.model, Source.parse(options.covariates).path])
+    table, description = read_rows(
+        options.covariates, saved.columns, header=options.header, transpose=options.transpose
+    )
+    fitted = f"{saved.task} on {counted(len(saved.columns.names), 'covariate')}"
+    facts = [("Model", f"{options.model}: {fitted}"), ("New rows", description)]
+    complete = complete_rows(table)
+    if n_incomplete := table.n_rows - len(complete):
+        if options.missing != "drop-rows":
+            table = resolve_missing({"new": table}, options.missing)[0]["new"]
+            treatment = "with gaps, filled from Study 1"
+        elif len(complete):
+            table, treatment = table.take_rows(complete), "dropped"
+        else:
+            raise InputError(f"{table.source}: every row is incomplete, so none is left.")
+        facts.append(("Missing", f"{counted(n_incomplete, 'row')} {treatment}"))
+    write_files({options.out: to_csv(predictions(saved, table), options.out)})
+    return render_facts([*facts, ("Wrote", str(options.out))])
