@@ -88,8 +88,9 @@ def test_study_2_lacking_a_column_is_refused(study, second, refusal):
     assert "second.csv lacks 1 column of table.csv: 'b'" in message
 
 
-def test_empty_selection_is_explained(study, second, ngcs):
-    result = ngcs("--exclude signal --unlinked second.csv --response z --fdr 0.001", "regress")
+def test_papers_empty_selection_is_explained(study, second, ngcs):
+    options = "--method paper --threshold bh --exclude signal --fdr 0.001"
+    result = ngcs(f"{options} --unlinked second.csv --response z", "regress")
     np.testing.assert_allclose(values(result, "prediction"), second[1].mean())
     assert "Warning" in result.summary
     assert "No covariate passed" in result.summary
