@@ -43,7 +43,9 @@ class Findings:
         both = f"{measure} {ours:.3f} with the network, {plain:.3f} without"
         if np.isnan(error):
             return both
-        return f"cross-validated {both} (difference {ours - plain:+.3f}, standard error {error:.3f})"
+        return (
+            f"cross-validated {both} (difference {ours - plain:+.3f}, standard error {error:.3f})"
+        )
 
     @property
     def verdict(self) -> str:
@@ -73,7 +75,7 @@ def describe_groups(
         category = "" if level is None else f"={table.levels[column][level]}"
         return table.labels[column] + category, difference
 
-    found = dict(enumerate(markers(table.values, codes, table.n_levels)))
+    found = dict(enumerate(markers(table.values, codes, n_levels(table))))
     return [
         Group(
             str(name),
@@ -83,3 +85,7 @@ def describe_groups(
         )
         for k, name in enumerate(names)
     ]
+
+
+def n_levels(table: Table) -> np.ndarray:
+    return np.array([len(table.levels.get(j, ())) for j in range(table.n_columns)])

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ngcs._compute.progress import stage
-from ngcs.cli.findings import Findings, describe_groups
+from ngcs.cli.findings import Findings, describe_groups, n_levels
 from ngcs.cli.predict import predictions
 from ngcs.cli.summary import Facts
 from ngcs.inputs.column import parse_numbers
@@ -38,7 +38,7 @@ class Fit:
 
 def fit_model(study: Study, selection: Selection, options: Namespace) -> Fit:
     table = study.linked
-    linked = LinkedStudy(table.values, study.weights, selection, study.nuisance, table.n_levels)
+    linked = LinkedStudy(table.values, study.weights, selection, study.nuisance, n_levels(table))
     fit = {"cluster": _cluster, "regress": _regress, "classify": _classify}[options.command]
     with stage("Fitting"):
         return fit(study, linked, options)
@@ -85,7 +85,9 @@ def _classify(study: Study, linked: LinkedStudy, options: Namespace) -> Fit:
     sizes = np.bincount(codes)
     if lone := [name for name, size in zip(classes, sizes, strict=True) if size == 1]:
         warnings.warn(f"One row is too few to learn a class from: {examples(lone)}.", stacklevel=1)
-    saved = SavedModel("classify", linked.classifier(labelled.values, codes), study.columns, classes)
+    saved = SavedModel(
+        "classify", linked.classifier(labelled.values, codes), study.columns, classes
+    )
     fitted = (
         f"on {counted(len(codes), 'row')} in {len(classes)} classes, "
         f"the largest {sizes.max() / len(codes):.0%} of them{left}"

@@ -11,6 +11,7 @@ import os
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -73,15 +74,17 @@ def encode_model(saved: SavedModel) -> bytes:
 
 def read_model(path: str | os.PathLike[str]) -> SavedModel:
     """Read a model file, or say why it cannot be used."""
-    if not os.path.isfile(path):
+    if not Path(path).is_file():
         raise InputError(f"{path}: no such model file.")
     foreign = InputError(f"{path}: not an ngcs model file.", command="Make one with --save.")
-    with open(path, "rb") as file:
+    with Path(path).open("rb") as file:
         if file.read(2) != b"PK":
             raise foreign
         try:
             with zipfile.ZipFile(file) as archive:
-                header = json.loads(_member(archive, _HEADER)) if _HEADER in archive.namelist() else {}
+                header = (
+                    json.loads(_member(archive, _HEADER)) if _HEADER in archive.namelist() else {}
+                )
                 if "format" not in header or header["format"] != FORMAT:
                     raise foreign
                 if header["version"] > VERSION:
@@ -206,7 +209,9 @@ def _version_1(header: dict[str, Any], archive: zipfile.ZipFile, source: str) ->
         is_used=header["used"],
         layer=header["layer"],
     )
-    return SavedModel(task, Model(embedding, coefficients, stored["offset"], spread), columns, classes)
+    return SavedModel(
+        task, Model(embedding, coefficients, stored["offset"], spread), columns, classes
+    )
 
 
 def _check_header(header: dict[str, Any]) -> None:
