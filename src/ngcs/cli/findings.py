@@ -12,6 +12,7 @@ from ngcs.inputs.table import Table
 from ngcs.transfer.explain import Comparison, Marker, markers
 
 _GROUPS_IN_SUMMARY = 12
+_NEGLIGIBLE = 0.005  # of accuracy or R², however small its standard error
 
 
 class Group(NamedTuple):
@@ -35,12 +36,15 @@ class Findings:
     comparison: Comparison | None
     noun: str = ""  # what a group is
     groups: Sequence[Group] = ()
+    guessing: tuple[str, float] = ("the mean", 0.0)  # the best constant answer, and its score
+    is_same_model: bool = True  # the paper's steps cannot run without a network
 
     @property
     def score(self) -> str:
         assert self.comparison is not None
         measure, ours, plain, error = self.comparison
         both = f"{measure} {ours:.3f} with the network, {plain:.3f} without"
+        both += "" if self.is_same_model else " (by the default method)"
         if np.isnan(error):
             return both
         return (
@@ -53,7 +57,10 @@ class Findings:
         _, ours, plain, error = self.comparison
         if np.isnan(error):
             return "Clusters have no true labels, so this shows fit to the network, not accuracy."
-        if abs(ours - plain) <= max(2 * error, 0.0005):
+        guess, trivial = self.guessing
+        if max(ours, plain) <= trivial + _NEGLIGIBLE:
+            return f"With or without the network, the model does no better than {guess}."
+        if abs(ours - plain) <= max(2 * error, _NEGLIGIBLE):
             return "The network made no clear difference."
         return "The network helped." if ours > plain else "The network made the predictions worse."
 
@@ -75,7 +82,7 @@ def describe_groups(
         category = "" if level is None else f"={table.levels[column][level]}"
         return table.labels[column] + category, difference
 
-    found = dict(enumerate(markers(table.values, codes, n_levels(table))))
+    found = dict(enumerate(markers(table.values, codes, table.n_levels)))
     return [
         Group(
             str(name),
@@ -85,7 +92,3 @@ def describe_groups(
         )
         for k, name in enumerate(names)
     ]
-
-
-def n_levels(table: Table) -> np.ndarray:
-    return np.array([len(table.levels.get(j, ())) for j in range(table.n_columns)])

@@ -2,14 +2,14 @@
 
 import warnings
 from argparse import Namespace
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from ngcs._compute.progress import stage
-from ngcs.cli.findings import Findings, describe_groups, n_levels
+from ngcs.cli.findings import Findings, describe_groups
 from ngcs.cli.predict import predictions
 from ngcs.cli.summary import Facts
 from ngcs.inputs.column import parse_numbers
@@ -18,7 +18,12 @@ from ngcs.inputs.study import Study
 from ngcs.inputs.table import Table
 from ngcs.io.model import SavedModel, encode_model
 from ngcs.selection import Selection
-from ngcs.transfer.explain import compare_clusters, compare_predictions, linear_coefficients
+from ngcs.transfer.explain import (
+    Comparison,
+    compare_clusters,
+    compare_predictions,
+    linear_coefficients,
+)
 from ngcs.transfer.linked import LinkedStudy
 
 _STUDY_NAMES = {"linked": "1", "unlinked": "2", "new": "new"}
@@ -38,7 +43,7 @@ class Fit:
 
 def fit_model(study: Study, selection: Selection, options: Namespace) -> Fit:
     table = study.linked
-    linked = LinkedStudy(table.values, study.weights, selection, study.nuisance, n_levels(table))
+    linked = LinkedStudy(table.values, study.weights, selection, study.nuisance, table.n_levels)
     fit = {"cluster": _cluster, "regress": _regress, "classify": _classify}[options.command]
     with stage("Fitting"):
         return fit(study, linked, options)
@@ -61,7 +66,8 @@ def _cluster(study: Study, linked: LinkedStudy, options: Namespace) -> Fit:
         with stage("Comparing"), warnings.catch_warnings(action="ignore"):
             comparison = compare_clusters(linked, clusters, options.seed)
     groups = describe_groups(study.linked, labels[: study.linked.n_rows], numbers, sizes)
-    return Fit(saved, subjects, [("Clusters", found)], Findings(comparison, "cluster", groups))
+    findings = Findings(comparison, "cluster", groups, is_same_model=options.method != "paper")
+    return Fit(saved, subjects, [("Clusters", found)], findings)
 
 
 def _regress(study: Study, linked: LinkedStudy, options: Namespace) -> Fit:
@@ -69,7 +75,8 @@ def _regress(study: Study, linked: LinkedStudy, options: Namespace) -> Fit:
     saved = SavedModel("regress", linked.regression(labelled.values, response), study.columns)
     coefficients, intercept = linear_coefficients(saved.model, linked.X)
     fitted = f"on {counted(len(response), 'row')}, intercept {intercept:.6g}{left}"
-    findings = _compared(linked, labelled, response, options)
+    comparison = _compared(linked, labelled, response, options)
+    findings = Findings(comparison, is_same_model=options.method != "paper")
     extra = {"coefficient": coefficients}
     return Fit(saved, _subjects(study, saved), [("Fitted", fitted)], findings, extra)
 
@@ -88,12 +95,14 @@ def _classify(study: Study, linked: LinkedStudy, options: Namespace) -> Fit:
     saved = SavedModel(
         "classify", linked.classifier(labelled.values, codes), study.columns, classes
     )
+    largest = sizes.max() / len(codes)
     fitted = (
         f"on {counted(len(codes), 'row')} in {len(classes)} classes, "
-        f"the largest {sizes.max() / len(codes):.0%} of them{left}"
+        f"the largest {largest:.0%} of them{left}"
     )
     groups = describe_groups(labelled, codes, classes, sizes)
-    findings = replace(_compared(linked, labelled, codes, options), noun="class", groups=groups)
+    guessing = "always naming the largest class", largest
+    findings = Findings(_compared(linked, labelled, codes, options), "class", groups, guessing)
     return Fit(saved, _subjects(study, saved), [("Fitted", fitted)], findings)
 
 
@@ -107,9 +116,11 @@ def _labelled(study: Study) -> tuple[Table, Any, str]:
     return study.tables.get("unlinked", study.linked).take_rows(known), response[known], remark
 
 
-def _compared(linked: LinkedStudy, labelled: Table, y: np.ndarray, options: Namespace) -> Findings:
+def _compared(
+    linked: LinkedStudy, labelled: Table, y: np.ndarray, options: Namespace
+) -> Comparison | None:
     if options.no_comparison:
-        return Findings(None)
+        return None
     classify = options.command == "classify"
     with warnings.catch_warnings(action="ignore"):  # the real fit has already given them
         comparison = compare_predictions(
@@ -117,7 +128,7 @@ def _compared(linked: LinkedStudy, labelled: Table, y: np.ndarray, options: Name
         )
     if comparison is None:
         warnings.warn("The responses are too few, or too alike, to cross-validate.", stacklevel=1)
-    return Findings(comparison)
+    return comparison
 
 
 def _subjects(study: Study, saved: SavedModel) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from argparse import Namespace
 import numpy as np
 import polars as pl
 
+from ngcs._compute.arrays import require_finite
 from ngcs._compute.progress import stage
 from ngcs.cli.summary import render_facts
 from ngcs.inputs.covariates import complete_rows, resolve_missing
@@ -43,7 +44,10 @@ def predict(options: Namespace) -> str:
     complete = complete_rows(table)
     if n_incomplete := table.n_rows - len(complete):
         if options.missing != "drop-rows":
-            table = resolve_missing({"new": table}, options.missing)[0]["new"]
+            if options.missing == "impute":
+                table = resolve_missing({"new": table}, "impute")[0]["new"]
+            with table.naming_cells(command="Choose --missing impute or --missing drop-rows."):
+                require_finite(table.values, allow_nan=options.missing != "error")
             treatment = "with gaps, filled from Study 1"
         elif len(complete):
             table, treatment = table.take_rows(complete), "dropped"
