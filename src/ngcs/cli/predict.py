@@ -5,11 +5,11 @@ from argparse import Namespace
 import numpy as np
 import polars as pl
 
-from ngcs._compute.arrays import require_finite
+from ngcs._compute.arrays import missing_cells, require_finite
 from ngcs._compute.progress import stage
 from ngcs.cli.summary import render_facts
-from ngcs.inputs.covariates import complete_rows, resolve_missing
-from ngcs.inputs.errors import InputError, counted
+from ngcs.inputs.errors import counted
+from ngcs.inputs.missing import complete_rows, resolve_missing
 from ngcs.inputs.table import Table
 from ngcs.io.model import SavedModel, read_model
 from ngcs.io.output import check_outputs, to_csv
@@ -41,18 +41,19 @@ def predict(options: Namespace) -> str:
     )
     fitted = f"{saved.task} on {counted(len(saved.columns.names), 'covariate')}"
     facts = [("Model", f"{options.model}: {fitted}"), ("New rows", description)]
-    complete = complete_rows(table)
-    if n_incomplete := table.n_rows - len(complete):
-        if options.missing != "drop-rows":
-            if options.missing == "impute":
-                table = resolve_missing({"new": table}, "impute")[0]["new"]
-            with table.naming_cells(command="Choose --missing impute or --missing drop-rows."):
-                require_finite(table.values, allow_nan=options.missing != "error")
-            treatment = "with gaps, filled from Study 1"
-        elif len(complete):
-            table, treatment = table.take_rows(complete), "dropped"
-        else:
-            raise InputError(f"{table.source}: every row is incomplete, so none is left.")
-        facts.append(("Missing", f"{counted(n_incomplete, 'row')} {treatment}"))
+    if n_incomplete := len(np.unique(missing_cells(table.values)[0])):
+        treatment = "dropped" if options.missing == "drop-rows" else "filled with Study 1's means"
+        facts.append(("Missing", f"{counted(n_incomplete, 'incomplete row')} {treatment}"))
+        table = _resolved(table, options.missing)
     write_files({options.out: to_csv(predictions(saved, table), options.out)})
     return render_facts([*facts, ("Wrote", str(options.out))])
+
+
+def _resolved(table: Table, policy: str) -> Table:
+    if policy == "drop-rows":
+        return table.take_rows(complete_rows(table))
+    if policy == "impute":
+        return resolve_missing({"new": table}, policy)[0]["new"]
+    with table.naming_cells(command="Choose --missing impute or --missing drop-rows."):
+        require_finite(table.values, allow_nan=policy == "keep")
+    return table
