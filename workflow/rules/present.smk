@@ -1,13 +1,26 @@
-# Tables, figures, the slides' table and the report.
+# Tables, figures, leaderboards and the report.
+
+import json
+
+from ngcs.study.config.presentation import CHAPTERS
+from ngcs.study.config.views import design_view
+
+VIEWS = {name: design_view(name, plan.study, design) for name, design in plan.designs.items()}
 
 
 def published(experiment):
-    return plan.study.experiments[experiment].reference or []
+    return VIEWS[experiment]["reference"] or []
+
+
+def drawn_from(wildcards):
+    figure = plan.figures[wildcards.figure]
+    return f"{RESULTS}/{'differences' if figure['versus'] else 'tables'}/{figure['experiment']}.csv"
 
 
 rule aggregate:
     input:
-        lambda wildcards: plan.shards(wildcards.experiment),
+        shards=lambda wildcards: plan.shards(wildcards.experiment),
+        published=lambda wildcards: published(wildcards.experiment),
     output:
         table=report(
             f"{RESULTS}/tables/{{experiment}}.csv",
@@ -15,10 +28,15 @@ rule aggregate:
             category="Tables",
             labels={"experiment": "{experiment}"},
         ),
+        markdown=f"{RESULTS}/tables/{{experiment}}.md",
+        latex=f"{RESULTS}/tables/{{experiment}}.tex",
         differences=f"{RESULTS}/differences/{{experiment}}.csv",
+        standings=f"{RESULTS}/standings/{{experiment}}.csv",
+    log:
+        f"{RESULTS}/logs/aggregate/{{experiment}}.log",
     params:
-        grid=lambda wildcards: list(plan.designs[wildcards.experiment].grid),
-        code=source_digest("ngcs.study.present.summary:write_summaries"),
+        view=lambda wildcards: json.dumps(VIEWS[wildcards.experiment]),
+        code=source_digest("ngcs.study.present.experiment:write_experiment"),
     script:
         "../scripts/aggregate.py"
 
@@ -26,6 +44,8 @@ rule aggregate:
 rule theme:
     output:
         f"{RESULTS}/compiled/theme.json",
+    log:
+        f"{RESULTS}/logs/theme.log",
     params:
         code=source_digest("ngcs.study.present.plots.theme:write_theme"),
     script:
@@ -35,7 +55,7 @@ rule theme:
 rule plot:
     input:
         theme=rules.theme.output[0],
-        table=lambda wildcards: f"{RESULTS}/tables/{plan.figures[wildcards.figure]['experiment']}.csv",
+        table=drawn_from,
         published=lambda wildcards: published(plan.figures[wildcards.figure]["experiment"]),
     output:
         report(
@@ -45,27 +65,14 @@ rule plot:
             labels=lambda wildcards: {"figure": plan.figures[wildcards.figure]["title"]},
         ),
         f"{FIGURES}/{{figure}}.pdf",
+    log:
+        f"{RESULTS}/logs/plot/{{figure}}.log",
     params:
-        figure=lambda wildcards: as_param(plan.figures[wildcards.figure]),
+        figure=lambda wildcards: json.dumps(plan.figures[wildcards.figure]),
         caption=lambda wildcards: plan.figures[wildcards.figure]["caption"],
         code=source_digest("ngcs.study.present.plots.draw:save_figure"),
     script:
         "../scripts/plot.py"
-
-
-rule slides_table:
-    input:
-        table=f"{RESULTS}/tables/{{experiment}}.csv",
-        published=lambda wildcards: published(wildcards.experiment),
-    output:
-        markdown=f"{RESULTS}/tables/{{experiment}}.md",
-        latex=f"{RESULTS}/tables/{{experiment}}.tex",
-    params:
-        title=lambda wildcards: plan.figures[wildcards.experiment]["title"],
-        labels=lambda wildcards: as_param(plan.figures[wildcards.experiment]["methods"]),
-        code=source_digest("ngcs.study.present.slides:write_slides_tables"),
-    script:
-        "../scripts/slides_table.py"
 
 
 rule html_report:
@@ -75,9 +82,16 @@ rule html_report:
         rules.record.output.failures,
         manifest=rules.record.output.manifest,
     output:
-        f"{RESULTS}/report.html",
+        page=f"{RESULTS}/report.html",
+        claims=f"{RESULTS}/claims.csv",
+        leaderboard=f"{RESULTS}/leaderboard.csv",
+        markdown=f"{RESULTS}/leaderboard.md",
+        latex=f"{RESULTS}/leaderboard.tex",
+    log:
+        f"{RESULTS}/logs/html_report.log",
     params:
-        figures=as_param(plan.figures),
+        views=json.dumps(VIEWS),
+        figures=json.dumps(plan.figures),
         code=source_digest("ngcs.study.present.report:write_report"),
         template=file_digest(Path(ngcs.study.__file__).parent / "present/report.html.j2"),
     script:

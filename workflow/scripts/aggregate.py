@@ -1,3 +1,9 @@
-from ngcs.study.present.summary import write_summaries
+import json
 
-write_summaries(snakemake.input, snakemake.params.grid, **snakemake.output)
+from ngcs.study.present.experiment import write_experiment
+from ngcs.study.run.logs import log_to
+
+log_to(snakemake.log[0])
+write_experiment(
+    json.loads(snakemake.params.view), snakemake.input.shards, dict(snakemake.output.items())
+)

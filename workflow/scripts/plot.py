@@ -1,7 +1,8 @@
 import json
 
 from ngcs.study.present.plots.draw import save_figure
+from ngcs.study.run.logs import log_to
 
-figure = json.loads(snakemake.params.figure)
-inputs = snakemake.input
+log_to(snakemake.log[0])
+figure, inputs = json.loads(snakemake.params.figure), snakemake.input
 save_figure(figure, inputs.table, str(inputs.published), inputs.theme, snakemake.output)

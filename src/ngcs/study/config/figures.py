@@ -1,83 +1,141 @@
 """Checking a figure's settings against its experiment, and filling in those left out."""
 
-from pathlib import Path
-from typing import Any, get_args
+import math
+from typing import Any
 
 from ngcs.study.config.jobs import Design
-from ngcs.study.config.parameters import PARAMETERS
-from ngcs.study.config.parse import ConfigError, unknown
-from ngcs.study.config.presentation import Figure
-from ngcs.study.config.schema import Experiment, Study
-from ngcs.study.files import parse, sort_key
-from ngcs.study.loading import is_builtin
+from ngcs.study.config.parse import ConfigError
+from ngcs.study.config.presentation import Figure, Style
+from ngcs.study.config.schema import Study
+from ngcs.study.config.views import (
+    View,
+    captioned,
+    design_view,
+    filled,
+    narrowed,
+    require,
+    restyled,
+)
+from ngcs.study.config.wording import cell
+
+# With more panels than this, the values of a parameter take the methods' place on the axis.
+_MOST_METHOD_PANELS = 12
 
 
-def design_figures(study: Study, designs: dict[str, Design]) -> dict[str, dict[str, Any]]:
+def design_figures(study: Study, designs: dict[str, Design]) -> dict[str, View]:
     """Every figure of the study, by file name."""
-    designed: dict[str, dict[str, Any]] = {}
-    for name, design in designs.items():
+    views = {name: design_view(name, study, design) for name, design in designs.items()}
+    _check_colours("style", study.style)
+    designed: dict[str, View] = {}
+    for name, view in views.items():
         path, experiment = f"experiments.{name}", study.experiments[name]
         figures = [(f"{path}.figure", name, experiment.figure)]
         figures += [(f"{path}.more_figures.{k}", k, v) for k, v in experiment.more_figures.items()]
         for here, key, figure in figures:
             if key in designed:
                 raise ConfigError(here, f"another figure is called {key}.")
-            designed[key] = design_figure(here, name, figure, experiment, design)
-        if experiment.reference and not Path(experiment.reference).is_file():
-            raise ConfigError(f"{path}.reference", f"there is no file {experiment.reference}.")
-        if experiment.slides_layout and not (
-            len(design.grid) == 1 and {"rmse", "n_selected", "n_true"} <= design.metrics.keys()
-        ):
-            problem = "it needs one swept parameter and the metrics rmse, n_selected and n_true."
-            raise ConfigError(f"{path}.slides_layout", problem)
+            designed[key] = design_figure(here, figure, view, experiment.caption, study.style)
     return designed
 
 
-def outputs_of(name: str, study: Study, figures: dict[str, dict[str, Any]]) -> list[str]:
+def outputs_of(name: str, study: Study, figures: dict[str, View]) -> list[str]:
     """An experiment's tables and figures."""
-    paths = [f"{study.results_dir}/{folder}/{name}.csv" for folder in ("tables", "differences")]
-    if study.experiments[name].slides_layout:
-        paths += [f"{study.results_dir}/tables/{name}.{suffix}" for suffix in ("md", "tex")]
+    folders = ("tables", "differences", "standings")
+    paths = [f"{study.results_dir}/{folder}/{name}.csv" for folder in folders]
+    paths += [f"{study.results_dir}/tables/{name}.{suffix}" for suffix in ("md", "tex")]
     own = [key for key, figure in figures.items() if figure["experiment"] == name]
     return paths + [f"{study.figures_dir}/{key}.{ext}" for key in own for ext in ("png", "pdf")]
 
 
-def design_figure(
-    path: str, name: str, figure: Figure, experiment: Experiment, design: Design
-) -> dict[str, Any]:
-    """The plain dictionary that `ngcs.study.present.plots.draw` takes."""
+def design_figure(path: str, figure: Figure, view: View, caption: str, style: Style) -> View:
+    """The view that `ngcs.study.present.plots.draw` takes: what is shown, and the figure's keys."""
+    _check_names(path, figure, view)
+    _check_colours(path, figure)
+    metrics = (
+        figure.metrics or [k for k in view["metrics"] if k != figure.overlay] or view["metrics"]
+    )
+    methods = [key for key in figure.methods or [] if key in view["methods"]] or view["methods"]
+    overlay = view["metrics"].get(figure.overlay, {}).get("label")
+    baseline = view["methods"].get(figure.versus, {}).get("label")
+    view = view | {
+        "grid": narrowed(f"{path}.where", figure.where, view["grid"]),
+        "methods": {key: view["methods"][key] for key in methods if key != figure.versus},
+        "metrics": {key: view["metrics"][key] for key in metrics},
+        "all_metrics": list(view["metrics"]),
+    }
+    if not view["methods"]:
+        raise ConfigError(f"{path}.versus", "no other method is left to compare with it.")
+    view = restyled(restyled(view, style), figure)
+    x = figure.x or _default_x(figure, view)
+    _check_kind(path, figure, x, view)
+    own_title = isinstance(figure.title, str) and figure.title
+    return (
+        figure.model_dump(exclude={"where", "order", "labels", "part"})
+        | {key: view[key] for key in ("grid", "methods", "metrics", "parameters", "values")}
+        | {
+            "experiment": view["name"],
+            "x": x,
+            "width": figure.width or style.width,
+            "colours": style.colours | figure.colours,
+            "overlay_label": figure.labels.get(figure.overlay, overlay),
+            "versus": baseline and figure.versus,
+            "versus_label": figure.labels.get(figure.versus, baseline),
+            "mark": {k: _position(f"{path}.mark.{k}", v, view) for k, v in figure.mark.items()},
+            "title": filled(own_title, view) if own_title else view["title"],
+            "show_title": figure.title if isinstance(figure.title, bool) else style.title,
+            "caption": captioned(figure.caption or caption, view),
+            "part": figure.part or view["part"],
+        }
+    )
+
+
+def _check_names(path: str, figure: Figure, view: View) -> None:
+    grid, metrics, methods = view["grid"], view["metrics"], [*view["methods"], *view["left_out"]]
+    anything = [*methods, *metrics, *view["parameters"], *view["values"], "bin"]
     mentions: dict[str, tuple[str, Any, Any]] = {
-        "x": ("swept parameter", [figure.x], design.grid),
-        "y": ("swept parameter", [figure.y], design.grid),
-        "rows": ("swept parameter", [figure.rows], design.grid),
-        "where": ("swept parameter", figure.where, design.grid),
-        "metrics": ("metric", figure.metrics, design.metrics),
-        "overlay": ("metric", [figure.overlay], design.metrics),
-        "level": ("metric", figure.level, design.metrics),
-        "methods": ("method", figure.methods, design.methods),
+        "x": ("swept parameter", [figure.x], [*grid, "method", "bin"]),
+        "y": ("swept parameter", [figure.y], grid),
+        "hue": ("swept parameter", [figure.hue], grid),
+        "rows": ("swept parameter", [figure.rows], [*grid, "method"]),
+        "columns": ("swept parameter", [figure.columns], [*grid, "method"]),
+        "metrics": ("metric", figure.metrics, metrics),
+        "overlay": ("metric", [figure.overlay], metrics),
+        "level": ("metric", figure.level, metrics),
+        "methods": ("method", figure.methods, methods),
+        "versus": ("method", [figure.versus], methods),
+        "colours": ("method", figure.colours, methods),
+        "order": ("name", map(cell, figure.order), anything),
+        "labels": ("name", map(cell, figure.labels), anything),
     }
     for key, (kind, names, known) in mentions.items():
-        for mentioned in filter(None, names or []):
-            if mentioned not in known:
-                raise unknown(f"{path}.{key}", kind, mentioned, known)
+        require(f"{path}.{key}", kind, names, known)
+    placed = [*filter(None, (figure.x, figure.y, figure.hue, figure.rows, figure.columns))]
+    if len(set(placed)) < len(placed):
+        raise ConfigError(path, "`x`, `y`, `hue`, `rows` and `columns` must all differ.")
 
-    grid = {key: [parse(value) for value in values] for key, values in design.grid.items()}
-    for key, wanted in figure.where.items():
-        kept = [parse(value) for value in (wanted if isinstance(wanted, list) else [wanted])]
-        if not kept or not set(kept) <= set(grid[key]):
-            raise ConfigError(f"{path}.where.{key}", f"choose from {design.grid[key]}.")
-        grid[key] = kept
-    numeric = [key for key in grid if all(isinstance(value, float) for value in grid[key])]
-    free = [key for key in grid if key not in (figure.y, figure.rows)]
-    x = figure.x or max(
-        free, key=lambda k: (k in numeric and len(grid[k]) > 1, len(grid[k])), default=None
-    )
-    if figure.kind == "phase" and not (x and figure.y):
+
+def _check_colours(path: str, style: Style) -> None:
+    for method, colour in style.colours.items():
+        # Matplotlib is slow to import, and most configs name no colour.
+        from matplotlib.colors import is_color_like
+
+        if not is_color_like(colour):
+            problem = f'{colour!r} is not a colour. Give a name, or a code in quotes: "#0072b2".'
+            raise ConfigError(f"{path}.colours.{method}", problem)
+
+
+def _check_kind(path: str, figure: Figure, x: str, view: View) -> None:
+    grid = view["grid"]
+    if figure.kind == "phase" and not (x in grid and figure.y):
         raise ConfigError(path, "a phase diagram needs `x` and `y`.")
-    if figure.kind == "histogram" and x != "bin":
-        raise ConfigError(path, "a histogram needs `x: bin`.")
+    if figure.y and figure.kind != "phase":
+        raise ConfigError(
+            f"{path}.y", "only `kind: phase` has it. Choose what to draw with `metrics`."
+        )
+    if (figure.kind == "histogram") != (x == "bin") and (x != "bin" or x not in grid):
+        raise ConfigError(path, "`kind: histogram` and `x: bin` go together.")
     if figure.kind == "cuts" and not (
-        {"true_in_top", "n_selected", "n_true"} <= {*design.metrics}
+        {"true_in_top", "n_selected", "n_true"} <= {*view["all_metrics"]}
         and x == "kept"
         and "threshold" in grid
     ):
@@ -85,27 +143,28 @@ def design_figure(
             path, "cuts need `x: kept`, a swept threshold, true_in_top, n_selected and n_true."
         )
 
-    shown = figure.metrics or design.metrics.keys() - {figure.overlay} or design.metrics
-    return figure.model_dump(exclude={"where"}) | {
-        "experiment": name,
-        "x": x,
-        "grid": {key: sorted(set(values), key=sort_key) for key, values in grid.items()},
-        "axis_labels": {key: _axis_label(key, design) for key in grid},
-        "methods": [[k, v] for k, v in design.methods.items() if k in (figure.methods or [k])],
-        "metrics": [[k, v] for k, v in design.metrics.items() if k in shown],
-        "overlay_label": design.metrics.get(figure.overlay or ""),
-        "title": figure.title or experiment.title or name,
-        "caption": figure.caption or experiment.caption,
-        "part": figure.part or experiment.part,
-    }
+
+def _default_x(figure: Figure, view: View) -> str:
+    if figure.kind == "histogram":
+        return "bin"
+    taken = (figure.y, figure.rows, figure.columns, figure.hue)
+    sizes = {key: len(values) for key, values in view["grid"].items() if len(values) > 1}
+    free = [key for key in sorted(sizes) if key not in taken]
+    numeric = [key for key in free if all(map(_is_number, view["grid"][key]))]
+    panels = math.prod(sizes.values()) * len(view["metrics"])
+    crowded = panels > _MOST_METHOD_PANELS or len(view["methods"]) == 1 or "method" in taken
+    return max(numeric or (free if crowded else []), key=sizes.__getitem__, default="method")
 
 
-def _axis_label(parameter: str, design: Design) -> str:
-    """A built-in parameter in words. A plug-in's `alpha` may mean something else."""
-    steps = [
-        s for j in design.jobs.values() for s in (j["generator"], *j["methods"], *j["metrics"])
-    ]
-    takers = [step["use"] for step in steps if parameter in step["variants"][0]["columns"]]
-    if parameter in PARAMETERS and any(map(is_builtin, takers)):
-        return get_args(PARAMETERS[parameter])[1].title
-    return parameter.replace("_", " ").capitalize() if len(parameter) > 2 else parameter
+def _position(path: str, at: float | str, view: View) -> float:
+    values = (view["settings"] | view["grid"]).get(at, [cell(at)])
+    if len(values) != 1 or not _is_number(values[0]):
+        raise ConfigError(path, f"{at} is neither a number nor a setting with one value.")
+    return float(values[0])
+
+
+def _is_number(text: str) -> bool:
+    try:
+        return math.isfinite(float(text))
+    except ValueError:
+        return False

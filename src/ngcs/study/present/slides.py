@@ -1,88 +1,52 @@
-"""The Weibo regression table in the slides' layout, as Markdown and LaTeX."""
+"""Published numbers, and the regression table in the slides' layout."""
 
-import re
+import polars as pl
 
-from ngcs.study.files import Row, parameters_of, read_table, write_text
+from ngcs.study.present import frames, phrases
+from ngcs.study.present.markup import Cell, Table
+from ngcs.study.present.phrases import View
+from ngcs.study.present.summary import parameters
 
-_METRICS = {"rmse": "RMSE", "n_selected": "selected", "n_true": "true"}
-_LATEX_HEADINGS = r"RMSE & $|\hat{S}|$ & $|\hat{S} \cap S|$"
-_LATEX_SPECIALS = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "χ": r"$\chi$",
-    "²": "$^2$",
-} | {character: "\\" + character for character in "&%$#_{}"}
+_HEADINGS = {"rmse": "RMSE", "n_selected": "selected", "n_true": "true"}
 _NOTE = (
     "RMSE with its Monte Carlo standard error in square brackets; columns selected, and the true "
     "ones among them, with their standard deviations in round brackets."
 )
 
 
-def read_published(path: str | None) -> list[Row]:
-    """Published numbers, from a row per method with `name` and `name_sd` columns, as table rows."""
-    wide = read_table(path) if path else []
-    grid = parameters_of(wide) if wide else []
-    return [
-        {key: row[key] for key in (*grid, "method")}
-        | {"metric": metric, "mean": row[metric], "sd": row.get(f"{metric}_sd")}
-        for row in wide
-        for metric in row
-        if metric not in (*grid, "method") and not metric.endswith("_sd")
-    ]
+def read_published(path: str, grid: frames.Grid) -> pl.DataFrame:
+    """A row per method with columns `name` and `name_sd`, as a long table of `mean` and `sd`."""
+    wide = frames.read(path, grid)
+    keys = [*parameters(wide), "method"]
+    long = wide.unpivot(index=keys, variable_name="metric", value_name="mean")
+    long = long.with_columns(pl.col("mean").cast(pl.Float64)).drop_nulls("mean")
+    is_sd = pl.col("metric").str.ends_with("_sd")
+    sds = long.filter(is_sd).select(*keys, pl.col("metric").str.strip_suffix("_sd"), sd="mean")
+    joined = long.filter(~is_sd).join(
+        sds, [*keys, "metric"], "left", nulls_equal=True, maintain_order="left"
+    )
+    return frames.within(joined, grid).with_columns(mcse=pl.lit(None, pl.Float64))
 
 
-def layout(table: list[Row], published: list[Row], methods: list[str]) -> list[list[str]]:
+def slides_table(view: View, table: pl.DataFrame) -> Table:
     """A line per sample size with three cells per method, each followed by the slides' line."""
-    [parameter] = parameters_of(table)
-    lines = []
-    for size in dict.fromkeys(row[parameter] for row in table):
-        for source, rows in (("ours", table), ("slides", published)):
-            found = {(r["method"], r["metric"]): r for r in rows if r[parameter] == size}
-            if found:
-                cells = [_cell(found.get((m, metric))) for m in methods for metric in _METRICS]
-                lines.append([f"{size:g}" if isinstance(size, float) else size, source, *cells])
-    return lines
+    [(parameter, sizes)] = view["grid"].items()
+    sources = {"this run": frames.spread(table, view["grid"])}
+    if view["reference"]:
+        sources["slides"] = read_published(view["reference"], view["grid"])
+    columns = [(method, metric) for method in view["slides"] for metric in _HEADINGS]
+    rows = []
+    for size in sizes:
+        for source, frame in sources.items():
+            own = frame.filter(pl.col(parameter) == size)
+            if found := own.rows_by_key(["method", "metric"], named=True, unique=True):
+                cells = [_cell(found[key], key[1]) if key in found else "" for key in columns]
+                rows.append([*map(Cell, (phrases.value_label(size, view), source, *cells))])
+    names = [f"{view['methods'][m]['label']}: {_HEADINGS[metric]}" for m, metric in columns]
+    return Table("In the slides' layout", [parameter, "Source", *names], rows, 2, _NOTE)
 
 
-def write_slides_tables(
-    table: str, reference: str | None, title: str, labels: dict[str, str], markdown: str, latex: str
-) -> None:
-    rows = read_table(table)
-    lines = layout(rows, read_published(reference), list(labels))
-    [parameter] = parameters_of(rows)
-
-    names = [f"{label}: {heading}" for label in labels.values() for heading in _METRICS.values()]
-    header = [_markdown(name) for name in (parameter, "source", *names)]
-    body = [f"| {' | '.join(line)} |" for line in (header, ["--:"] * len(header), *lines)]
-    write_text(markdown, "\n".join([f"# {_markdown(title)}", "", _NOTE, "", *body, ""]))
-
-    spans = [rf"\multicolumn{{3}}{{c}}{{{_latex(label)}}}" for label in labels.values()]
-    body = [
-        f"% {' '.join(title.split())}. {_NOTE}",
-        rf"\begin{{tabular}}{{rl{'|rrr' * len(labels)}}}",
-        r"\hline",
-        " & ".join(["", "", *spans]) + r" \\",
-        " & ".join([_latex(parameter), "source", *[_LATEX_HEADINGS] * len(labels)]) + r" \\",
-        r"\hline",
-        *(" & ".join(map(_latex, line)) + r" \\" for line in lines),
-        r"\hline",
-        r"\end{tabular}",
-    ]
-    write_text(latex, "\n".join([*body, ""]))
-
-
-def _cell(row: Row | None) -> str:
-    if row is None:
-        return ""
-    if row["metric"] != "rmse":
+def _cell(row: dict, metric: str) -> str:
+    if metric != "rmse":
         return f"{row['mean']:.1f}" + ("" if row["sd"] is None else f" ({row['sd']:.2f})")
-    return f"{row['mean']:.3f} [{row['mcse']:.3f}]" if row.get("mcse") else f"{row['mean']:.2f}"
-
-
-def _markdown(text: str) -> str:
-    return re.sub(r"([\\|<>*_`\[\]])", r"\\\1", text)
-
-
-def _latex(text: str) -> str:
-    return "".join(_LATEX_SPECIALS.get(character, character) for character in text)
+    return f"{row['mean']:.3f} [{row['mcse']:.3f}]" if row["mcse"] else f"{row['mean']:.2f}"

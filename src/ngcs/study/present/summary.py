@@ -104,6 +104,15 @@ def differences(frame: pl.DataFrame) -> pl.DataFrame:
     return means(gaps.select(*order, value=pl.col("value") - pl.col("value.")))
 
 
+def as_labels(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with its parameters as text, as they are in a written table."""
+    numeric = [name for name in parameters(frame) if frame[name].dtype != pl.String]
+    texts = {name: {v: f"{v:.12g}" for v in frame[name].drop_nulls().unique()} for name in numeric}
+    return frame.with_columns(
+        pl.col(name).replace_strict(text, return_dtype=pl.String) for name, text in texts.items()
+    )
+
+
 def _column(name: str, values: list) -> pl.Series:
     """Numbers if all the values are, and otherwise text."""
     if any(isinstance(value, str) for value in values) or all(v is None for v in values):

@@ -1,160 +1,253 @@
-"""Laying a table out as a faceted figure."""
+"""Drawing a table as a figure of panels, at the size at which it is printed."""
 
 import json
+import math
 import textwrap
-from collections.abc import Iterable
-from itertools import product
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
-import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Annotation
 
-from ngcs.study import CHAPTERS
-from ngcs.study.files import Row, agree, atomic, read_table
+from ngcs.io.writing import atomic
+from ngcs.study.present import frames, phrases
+from ngcs.study.present.phrases import View
 from ngcs.study.present.plots import panels
-from ngcs.study.present.plots.panels import Spec, categories, text
+from ngcs.study.present.plots.layout import MOST_PANELS, Panel, arrange, natural_width
 from ngcs.study.present.plots.theme import GUIDE
 from ngcs.study.present.slides import read_published
 
-_KINDS = {
-    "lines": panels.lines,
-    "histogram": panels.histogram,
-    "phase": panels.phase,
-    "cuts": panels.cuts,
-}
-_WIDEST, _TALLEST = 5, 12
-# A metric, and the values of the parameters that a panel holds fixed.
-Panel = tuple[str, Row]
+# Points, in a figure narrower than _NARROW inches and in any other.
+_SMALL, _NORMAL, _NARROW = 7, 9, 5
+# The width of a typical character, and the height of a line, in units of the font's size.
+_CHARACTER, _LINE = 0.56, 1.25
+
+
+class Labels(NamedTuple):
+    title: str
+    x: str
+    y: str
 
 
 def save_figure(
-    spec: Spec, table: str, reference: str | None, theme: str, paths: Iterable[str]
+    spec: View, table: str, reference: str | None, theme: str, paths: Iterable[str]
 ) -> None:
-    rows = read_table(table)
-    for row in read_published(reference):
-        rows.append(row | {"metric": f"published {row['metric']}"})
-    with mpl.rc_context(json.loads(Path(theme).read_bytes())):
+    """`table` holds means, or paired differences for a figure with `versus`."""
+    rows = frames.read(table, spec["grid"])
+    if reference and not spec["versus"]:
+        published = read_published(reference, spec["grid"])
+        published = published.with_columns(metric=panels.PUBLISHED + pl.col("metric"))
+        rows = pl.concat([rows, published], how="diagonal").select(rows.columns)
+    with mpl.rc_context(json.loads(Path(theme).read_bytes()) | {"font.size": font_size(spec)}):
         figure = draw(spec, rows)
         for path in paths:
             with atomic(path) as scratch:
                 # Without a date, the same table gives the same file.
-                figure.savefig(
-                    scratch, metadata={"CreationDate": None} if path.endswith("pdf") else None
-                )
+                metadata = {"CreationDate": None} if path.endswith("pdf") else None
+                dots = 300 if figure.get_figwidth() < _NARROW else 130
+                figure.savefig(scratch, metadata=metadata, dpi=dots)
             # Solving the layout takes as long as drawing: do it for the first format only.
             figure.set_layout_engine(None)
 
 
-def draw(spec: Spec, rows: list[Row]) -> Figure:
-    grid, labels = spec["grid"], dict(spec["metrics"])
-    rows = [row for row in rows if all(row.get(key) in (None, *grid[key]) for key in grid)]
-    whole = _layout(spec)
-    layout = whole[:_TALLEST]
-    width = max(map(len, layout))
-    wide = 1.1 * len(categories(spec)) if _crowded(spec) else 3.0
-    size = (max(8, wide * width + 0.7), 2.25 * len(layout) + (1.3 if len(layout) > 1 else 2))
-    figure = Figure(figsize=size, layout="constrained")
-    all_axes: Any = figure.subplots(len(layout), width, squeeze=False)
-    by_metric: dict[str, list] = {}
-    for i, j in np.ndindex(all_axes.shape):
-        axes = all_axes[i, j]
-        if j >= len(layout[i]):
+def font_size(spec: View) -> int:
+    return _SMALL if spec["width"] and spec["width"] < _NARROW else _NORMAL
+
+
+def draw(spec: View, rows: pl.DataFrame) -> Figure:
+    if spec["versus"]:
+        rows = frames.both_ways(rows).filter(versus=spec["versus"]).drop("versus")
+    rows = frames.within(rows, spec["grid"]).filter(frames.among("method", spec["methods"]))
+    shown = rows.filter(frames.among("metric", spec["metrics"]))
+    grid = frames.varied(shown, spec["grid"])
+    if spec["kind"] == "cuts":
+        grid = grid | spec["grid"]
+    em = font_size(spec) / 72
+    names = {} if spec["kind"] == "phase" else panels.names_on_axis(spec)
+    longest = max(map(len, names.values()), default=6)
+    letters = min(longest, int(0.4 * (spec["width"] or 7) / (em * _CHARACTER)))
+    margin = 0.15 + letters * em * _CHARACTER + 0.7 * (spec["kind"] == "phase")
+
+    whole = arrange(spec, grid, margin)
+    columns = max(map(len, whole))
+    layout = whole[: max(1, MOST_PANELS // columns)]
+    width = spec["width"] or natural_width(columns, margin)
+    across = (width - margin) / columns
+    tall = min(max(0.72 * across, 0.9), 2.4)
+    if names:
+        dodged = spec["grid"][spec["hue"]] if spec["hue"] else spec["methods"]
+        depth = 0.5 * len(dodged) + 0.5 if spec["x"] != "method" or spec["hue"] else 0
+        tall = em * len(names) * max(depth, _LINE * math.ceil(longest / letters) + 0.3) + 0.1
+    figure = Figure(figsize=(width, 1), layout="constrained")
+    figure.get_layout_engine().set(w_pad=0.03, h_pad=0.03)  # type: ignore[union-attr, call-arg]
+    every: Any = figure.subplots(len(layout), columns, squeeze=False)
+
+    groups: dict[str, list[Axes]] = defaultdict(list)
+    labels: dict[tuple[int, int], Labels] = {}
+    for i, row in enumerate(layout):
+        for axes in every[i, len(row) :]:
             axes.remove()
-            continue
-        metric, fixed = layout[i][j]
-        own = [row for row in rows if agree(fixed, {k: v for k, v in row.items() if v is not None})]
-        _KINDS[spec["kind"]](axes, own, metric, spec)
-        by_metric.setdefault(metric, []).append(axes)
-        if i == 0 or fixed != layout[i - 1][j][1]:
-            axes.set_title(_facet_title(fixed, spec))
-        if i + 1 == len(layout) or j >= len(layout[i + 1]):
-            axes.set_xlabel(textwrap.fill(_axis_label(spec, "x"), 40))
-        if j == 0 or metric != layout[i][j - 1][0]:
-            vertical = _axis_label(spec, "y") if spec["kind"] == "phase" else labels[metric]
-            fits = len(vertical) <= (30 if len(layout) > 1 else 40)
-            axes.set_ylabel(vertical if fits else textwrap.fill(vertical, 26))
-    for metric, group in by_metric.items():
-        _share_scale(figure, group, labels[metric])
-    _annotate(figure, spec, rows, cut=len(whole) > _TALLEST)
+        for j, panel in enumerate(row):
+            own = frames.within(rows, {key: [value] for key, value in panel.fixed.items()})
+            kind, local = _kind(spec, shown.filter(metric=panel.metric))
+            kind(every[i, j], own, panel.metric, local)
+            labels[i, j] = _labels(panel, kind, local)
+            groups[panel.metric].append(every[i, j])
+            if kind is panels.points:
+                wrapped = [
+                    textwrap.fill(name, letters, break_long_words=False) for name in names.values()
+                ]
+                every[i, j].set_yticklabels(wrapped if j == 0 else [])
+    for metric, group in groups.items():
+        _share_scale(figure, group, spec, metric, horizontal=bool(names))
+    fit = [max(10, int(room / (em * _CHARACTER))) for room in (across, tall + 0.25)]
+    text_lines = _label_panels(every, labels, spec["share"], *fit)
+    text_lines += _legend(figure, spec, em)
+    if spec["show_title"]:
+        text_lines += _heading(
+            figure, spec, _notes(spec, rows, shown, len(whole) > len(layout)), em
+        )
+    figure.set_figheight(
+        spec["height"] or len(layout) * (tall + 2.5 * em) + text_lines * _LINE * em
+    )
     return figure
 
 
-def _layout(spec: Spec) -> list[list[Panel]]:
-    """Metrics go down and parameters across; if only one of them varies, its panels wrap."""
-    on_axes = {spec["x"], spec["y"], spec["rows"], "threshold" if spec["kind"] == "cuts" else None}
-    facets = {k: v for k, v in spec["grid"].items() if k not in on_axes and len(v) > 1}
-    across = [dict(zip(facets, values, strict=True)) for values in product(*facets.values())]
-    down = [{spec["rows"]: value} for value in spec["grid"][spec["rows"]]] if spec["rows"] else [{}]
-    layout = [
-        [(metric, row | column) for column in across]
-        for metric, _ in spec["metrics"]
-        for row in down
-    ]
-    if _crowded(spec):
-        return [[panel] for row in layout for panel in row]
-    if len(layout) > 1 and 1 < len(across) <= _WIDEST:
-        return layout
-    flat = [panel for row in layout for panel in row]
-    width = len(flat) if len(flat) <= 3 else 2 if len(flat) == 4 else 3 if len(flat) < 10 else 4
-    return [flat[start : start + width] for start in range(0, len(flat), width)]
+def _kind(spec: View, rows: pl.DataFrame) -> tuple[Callable[..., None], View]:
+    """How to draw a metric's rows. One that brings bins of its own is a histogram."""
+    if bins := frames.varied(rows, spec["grid"]).keys() - spec["grid"].keys():
+        return panels.histogram, spec | {"x": min(bins)}
+    if spec["kind"] == "histogram" and spec["x"] not in spec["grid"]:
+        return panels.points, spec | {"x": "method"}
+    if spec["kind"] != "lines":
+        return getattr(panels, spec["kind"]), spec
+    return panels.points if panels.names_on_axis(spec) else panels.lines, spec
 
 
-def _crowded(spec: Spec) -> bool:
-    """Whether the categories along `x` need the page's whole width."""
-    return len(categories(spec)) > 4
+def _labels(panel: Panel, kind: Callable[..., None], spec: View) -> Labels:
+    title, metric = phrases.setting(panel.fixed, spec), spec["metrics"][panel.metric]["label"]
+    if spec["versus"]:
+        metric += ", paired difference"
+    if kind is panels.points:
+        return Labels(title, metric, "")
+    y = phrases.parameter_label(spec["y"], spec) if kind is panels.phase else metric
+    return Labels(title, phrases.parameter_label(spec["x"], spec), y)
 
 
-def _axis_label(spec: Spec, axis: str) -> str:
-    values = spec["grid"].get(spec[axis], [])
-    return spec["axis_labels"][spec[axis]] if len(values) > 1 else ""
+def _label_panels(
+    every: Any, labels: dict[tuple[int, int], Labels], shared: bool, across: int, up: int
+) -> int:
+    """Write each label where a neighbour does not already; return the lines this adds in height."""
+    lines: dict[tuple[str, int], int] = defaultdict(int)
+
+    def wrapped(text: str, letters: int, band: tuple[str, int]) -> str:
+        parts = textwrap.wrap(text, letters, break_long_words=False)
+        lines[band] = max(lines[band], len(parts))
+        return "\n".join(parts)
+
+    for (i, j), own in labels.items():
+        above, below, left = (labels.get(at) for at in ((i - 1, j), (i + 1, j), (i, j - 1)))
+        if not above or own.title != above.title:
+            every[i, j].set_title(wrapped(own.title, across, ("title", i)), pad=4)
+        if not below or own.x != below.x:
+            every[i, j].set_xlabel(wrapped(own.x, across, ("x", i)))
+        if not left or own.y != left.y:
+            every[i, j].set_ylabel(textwrap.fill(own.y, up, break_long_words=False))
+        elif shared:
+            every[i, j].tick_params(labelleft=False)
+    return sum(lines.values())
 
 
-def _facet_title(fixed: Row, spec: Spec) -> str:
-    parts = [
-        text(value)
-        if isinstance(value, str) and value not in ("True", "False")
-        else f"{spec['axis_labels'][key].rpartition(', ')[2]} = {text(value)}"
-        for key, value in fixed.items()
-    ]
-    return textwrap.fill(", ".join(parts), 42)
-
-
-def _share_scale(figure: Figure, group: list[Any], label: str) -> None:
+def _share_scale(
+    figure: Figure, group: list[Axes], spec: View, metric: str, horizontal: bool
+) -> None:
+    scale = spec["metrics"][metric]
     if images := [image for axes in group for image in axes.images]:
-        top = max(1, *(image.get_clim()[1] for image in images))
+        low, high = zip(*(image.get_clim() for image in images), strict=True)
+        bounded = None not in (scale["low"], scale["high"]) and not spec["versus"]
         for image in images:
-            image.set_clim(0, top)
-        figure.colorbar(images[0], ax=group, label=label, shrink=0.7, aspect=30)
-        return
-    limits = [axes.get_ylim() for axes in group]
-    for axes in group:
-        axes.set_ylim(min(low for low, _ in limits), max(high for _, high in limits))
+            image.set_clim(*((scale["low"], scale["high"]) if bounded else (min(low), max(high))))
+        label = textwrap.fill(scale["label"], 24 if len(spec["metrics"]) > 1 else 44)
+        figure.colorbar(images[0], ax=group, label=label, shrink=0.9, aspect=25, pad=0.02)
+    elif spec["share"]:
+        name = "xlim" if horizontal else "ylim"
+        drawn = [axes for axes in group if axes.has_data()] or group
+        low, high = zip(*(getattr(axes, f"get_{name}")() for axes in drawn), strict=True)
+        for axes in group:
+            axes.set(**{name: (min(low), max(high))})
 
 
-def _annotate(figure: Figure, spec: Spec, rows: list[Row], cut: bool) -> None:
-    """A title above the panels and one legend below them."""
-    width = figure.get_figwidth()
-    notes = [] if spec["part"] == "other" else [CHAPTERS[spec["part"]]]
-    if counts := [row["n_reps"] for row in rows if "n_reps" in row]:
-        errors = "" if spec["kind"] == "phase" else ", ± 2 Monte Carlo standard errors"
-        notes.append(f"Means of {max(counts):g} replicates{errors}")
-    if any(row["metric"] == "failed" and row["method"] in dict(spec["methods"]) for row in rows):
+def _legend(figure: Figure, spec: View, em: float) -> float:
+    """One legend below the panels; returns its height in lines."""
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        for artist in (*axes.lines, *axes.patches):
+            # Matplotlib names unlabelled artists `_child0`; a user's `_mine` must still show.
+            if (label := str(artist.get_label())) and not label.startswith("_child"):
+                entries.setdefault(label, artist)
+    methods = list(phrases.method_labels(spec, spec["metrics"]).values())
+    if "method" in (spec["rows"], spec["columns"]):  # The panels' titles name them.
+        entries = {label: artist for label, artist in entries.items() if label not in methods}
+    if not entries:
+        return 0
+    order = sorted(entries, key=lambda label: [*methods, label].index(label))
+    letters = int(figure.get_figwidth() / (em * _CHARACTER))
+    texts = [textwrap.fill(label, letters - 8) for label in order]
+
+    def fits(count: int) -> bool:
+        rows = math.ceil(len(texts) / count)
+        widest = sorted(map(len, texts), reverse=True)[:count] if rows > 1 else [*map(len, texts)]
+        return sum(widest) + 6 * count <= letters
+
+    most = max(filter(fits, range(1, len(texts) + 1)), default=1)
+    rows = math.ceil(len(texts) / most)
+    differ = phrases.rules_differ(spec, spec["metrics"]) and not entries.keys().isdisjoint(methods)
+    figure.legend(
+        [entries[label] for label in order],
+        texts,
+        loc="outside lower center",
+        ncols=math.ceil(len(texts) / rows),
+        title="Threshold rules differ [in brackets]" if differ else None,
+        handlelength=1.7,
+        labelspacing=0.3,
+    )
+    return 1.15 * (rows + differ) + 0.7
+
+
+def _notes(spec: View, rows: pl.DataFrame, shown: pl.DataFrame, cut: bool) -> str:
+    notes = []
+    if counts := sorted({*shown["n_reps"].cast(int)}):
+        span = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
+        errors = "" if spec["kind"] == "phase" else ", ± 2 standard errors"
+        notes.append(f"Means of {span} replicates{errors}")
+    rules = {method["rule"] for method in spec["methods"].values()} - {None}
+    if phrases.rules_differ(spec, spec["metrics"]):
+        notes += ["Threshold rules differ [in brackets]"] * (spec["x"] == "method")
+    elif any(rules) and any(metric["cut"] for metric in spec["metrics"].values()):
+        notes.append(f"Threshold rule: {rules.pop()}")
+    if "failed" in rows["metric"]:
         notes.append("Some calls failed: see the table")
     if cut:
         notes.append("Further panels are left out: choose among them with `where`")
-    note = textwrap.fill(". ".join(notes), int(15 * width))
-    title = textwrap.fill(spec["title"], int(10 * width))
-    heading = figure.suptitle(title + "\n" * (1 + note.count("\n")) + " ")
-    figure.add_artist(
-        Annotation(note, (0.5, 0), xycoords=heading, ha="center", va="bottom", color=GUIDE, size=8)
+    return ". ".join(notes)
+
+
+def _heading(figure: Figure, spec: View, notes: str, em: float) -> float:
+    """The title, with the notes under it; returns their height in lines."""
+    letters = figure.get_figwidth() / (em * _CHARACTER)
+    title, note = (
+        textwrap.wrap(spec["title"], int(letters / 1.4)),
+        textwrap.wrap(notes, int(letters)),
     )
-    entries: dict[str, Any] = {}
-    for axes in figure.axes:
-        handles, labels = axes.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
-    if entries:
-        columns = min(len(entries), int(width / 2.1))
-        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+    heading = figure.suptitle("\n".join([*title, *[" "] * len(note)]))
+    figure.add_artist(
+        Annotation(
+            "\n".join(note), (0.5, 0), xycoords=heading, ha="center", va="bottom", color=GUIDE
+        )
+    )
+    return 1.2 * (len(title) + len(note)) + 0.3

@@ -1,204 +1,252 @@
-"""The kinds of panel. Each draws the table rows it is given on one pair of axes."""
+"""The kinds of panel. Each draws one metric, from the table's rows that belong to its axes."""
 
-import textwrap
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
+import matplotlib as mpl
 import numpy as np
+import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from ngcs.study.files import Row
-from ngcs.study.metrics import BIN_WIDTH
-from ngcs.study.present.plots.theme import GUIDE, VERMILION, styles
+from ngcs.study.present import frames, phrases
+from ngcs.study.present.phrases import View
+from ngcs.study.present.plots.theme import GUIDE, styles
 
-Spec = dict[str, Any]
-_ORACLES = ("oracle", "true_support")
+PUBLISHED = "published "
+_BOUNDARY = "#d55e00"
 _CUT_MARKERS = {"hc+": "o", "hc": "s", "hc2008": "^", "bh": "D"}
-_IN_WORDS = {
-    "hc+": "HC+",
-    "hc": "Literal HC",
-    "hc2008": "HC of 2008",
-    "bh": "Benjamini-Hochberg",
-    "sbm": "SBM",
-    "dcsbm": "DCSBM",
-    "rdpg": "RDPG",
-    "gaussian": "Gaussian",
-    "t3": "Student t3",
-    "lognormal": "log-normal",
-    "poisson": "Poisson",
-    "cora": "Cora",
-    "chameleon": "Chameleon",
-    "facebook_pages": "Facebook pages",
-}
+_CUT_FILLS = {"hc+": "black", "hc": "white", "hc2008": "#f0e442", "bh": "#5fd3bc"}
 
 
-def text(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else _IN_WORDS.get(value, str(value))
+class Series(NamedTuple):
+    """The rows that one entry of the legend stands for."""
+
+    rows: pl.DataFrame
+    label: str
+    style: dict[str, Any]
+    oracle: bool = False
 
 
-def categories(spec: Spec) -> list:
-    """The values along `x` if they cannot be joined by a line; otherwise an empty list."""
-    values = spec["grid"].get(spec["x"], [None])
-    return [] if len(values) > 1 and all(isinstance(value, float) for value in values) else values
-
-
-def lines(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
-    """Means against `x`, with bands of two Monte Carlo standard errors."""
-    if categories(spec):
-        _points(axes, rows, metric, spec)
-        return
+def lines(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
+    """Means against a numeric `x`, with bands of two Monte Carlo standard errors."""
     x = spec["x"]
-    values = spec["grid"][x]
-    for method, label, style in _methods(spec):
-        if own := _select(rows, method=method, metric=metric):
-            at, mean, margin = _curve(own, spec)
-            if "y" in spec["log"]:
-                mean[mean <= 0] = np.nan
-            # A method that does not take `x` is a level line across the sweep.
-            extra: dict = {"marker": "", "linestyle": "-."} if own[0][x] is None else {}
-            if method in _ORACLES:  # Wider, to show behind a method that matches it.
-                extra |= {"linewidth": 2.4, "markersize": 8}
-            axes.plot(at, mean, label=label, **style | extra)
-            axes.fill_between(
-                at, mean - margin, mean + margin, color=style["color"], alpha=0.18, lw=0
-            )
-        if published := _select(rows, method=method, metric=f"published {metric}"):
-            at, mean, _ = _curve(published, spec)
-            axes.plot(at, mean, ":", markerfacecolor="white", linewidth=0.9, **style)
-            axes.plot([], [], ":o", color=GUIDE, markerfacecolor="white", label="The slides")
-    if overlay := _select(rows, method=spec["methods"][0][0], metric=spec["overlay"]):
-        at, mean, _ = _curve(overlay, spec)
+    values = sorted(map(float, spec["grid"][x]))
+    for series in _series(rows, spec):
+        own = series.rows.filter(metric=metric)
+        if len(own):
+            look = series.style | ({"linewidth": 2.4, "markersize": 7} if series.oracle else {})
+            if own[x].has_nulls():  # It does not take `x`, so it is level across the sweep.
+                look |= {"marker": "", "linestyle": "-."}
+            at, own = _along(own, spec)
+            mean, low, high = _interval(own, metric, spec)
+            axes.plot(at, mean, label=series.label, **look)
+            axes.fill_between(at, low, high, color=look["color"], alpha=0.16, linewidth=0)
+        if len(published := series.rows.filter(metric=PUBLISHED + metric)):
+            at, published = _along(published, spec)
+            axes.plot(at, published["mean"], ":", mfc="white", linewidth=0.9, **series.style)
+            axes.plot([], [], ":o", color=GUIDE, mfc="white", label="The slides")
+    if len(overlay := _overlay(rows, spec)):
+        at, overlay = _along(overlay, spec)
         top = axes.get_ylim()[1]
-        axes.plot(at, mean, "--", color=GUIDE, label=spec["overlay_label"])
-        axes.set_ylim(top=min(axes.get_ylim()[1], 2 * top))
-    _guide(axes, spec["level"].get(metric), values)
-    _scale(axes, spec, values)
+        axes.plot(at, overlay["mean"], "--", color=GUIDE, label=spec["overlay_label"])
+        if "y" not in spec["log"]:
+            axes.set_ylim(top=min(axes.get_ylim()[1], 2 * top))
+    for label, position in spec["mark"].items():
+        axes.axvline(position, color=GUIDE, linestyle=(0, (5, 2)), linewidth=0.9, label=label)
+    if spec["level"].get(metric) == "diagonal":
+        axes.plot(values, values, ":", color=GUIDE, label="Exact calibration", zorder=4)
+    _guides(axes.axhline, metric, spec)
+    _scale(axes, "x", "x" in spec["log"], values)
+    _scale(axes, "y", "y" in spec["log"])
 
 
-def histogram(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
-    """The methods' bars side by side in each bin."""
-    width = BIN_WIDTH / len(spec["methods"])
-    for index, (method, label, style) in enumerate(_methods(spec)):
-        if own := _select(rows, method=method, metric=metric):
-            at, mean, margin = _curve(own, spec)
-            bars = {"color": style["color"], "yerr": margin, "error_kw": {"linewidth": 0.6}}
-            axes.bar(at + (index + 0.5) * width, mean, width, label=label, **bars)
-    axes.axhline(1, linestyle=":", color=GUIDE, label="Uniform")
-    axes.set_ylim(0, max(2, axes.dataLim.y1 * 1.05))
+def points(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
+    """Means with two standard errors, against names: the methods', or the values of `x`."""
+    x, names = spec["x"], names_on_axis(spec)
+    every = list(_series(rows, spec))
+    for index, series in enumerate(every):
+        own = series.rows.filter(metric=metric)
+        if x != "method":
+            own = frames.spread(own, {x: list(names)})
+        dodged = x != "method" or spec["hue"]
+        offset = 0.75 * ((index + 0.5) / len(every) - 0.5) if dodged else 0
+        at = [list(names).index(name) + offset for name in own[x]]
+        mean, low, high = _interval(own, metric, spec)
+        look = series.style | {"linestyle": "", "markersize": 5}
+        axes.hlines(at, low, high, color=look["color"], linewidth=1.2)
+        axes.plot(mean, at, label=series.label if dodged else None, **look)
+    axes.set_yticks(range(len(names)), names.values())
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    if x != "method":
+        axes.grid(False, axis="y")
+        for stripe in range(0, len(names), 2):
+            axes.axhspan(stripe - 0.5, stripe + 0.5, color="0.96", zorder=0, linewidth=0)
+    _guides(axes.axvline, metric, spec)
+    _scale(axes, "x", "y" in spec["log"])
 
 
-def phase(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
+def histogram(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
+    """Each method's density over the bins in `x`, which are given by their left edges."""
+    x = spec["x"]
+    for series in _series(rows, spec):
+        own = series.rows.filter(metric=metric).sort(pl.col(x).cast(pl.Float64))
+        if len(own):
+            edges = own[x].cast(pl.Float64).to_numpy()
+            edges = np.append(edges, edges[-1] + (min(np.diff(edges)) if len(own) > 1 else 0.05))
+            mean, low, high = _interval(own, metric, spec)
+            colour = series.style["color"]
+            axes.stairs(mean, edges, fill=True, color=colour, alpha=0.25)
+            axes.stairs(mean, edges, color=colour, linewidth=1.2, label=series.label)
+            axes.vlines((edges[1:] + edges[:-1]) / 2, low, high, color=colour, linewidth=0.6)
+    if axes.dataLim.x0 == 0 and np.isclose(axes.dataLim.x1, 1):
+        axes.axhline(1, linestyle=":", color=GUIDE, label="Uniform")
+    if "y" not in spec["log"]:
+        axes.set_ylim(
+            0, axes.dataLim.y1 * (1.05 if axes.dataLim.y1 > 2 else 1.6) if len(axes.patches) else 1
+        )
+    _scale(axes, "x", False)
+    _scale(axes, "y", "y" in spec["log"])
+
+
+def phase(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
     """The first method's mean over `x` and `y`, with a line where the overlay crosses 1."""
-    xs, ys = (spec["grid"][spec[axis]] for axis in "xy")
+    plane = {spec[axis]: _ascending(spec["grid"][spec[axis]]) for axis in "xy"}
+    xs, ys = plane.values()
 
-    def surface(name: str) -> np.ndarray:
-        own = _select(rows, method=spec["methods"][0][0], metric=name)
-        means = {(row[spec["x"]], row[spec["y"]]): row["mean"] for row in own}
+    def surface(own: pl.DataFrame) -> np.ndarray:
+        means = {(x, y): v for x, y, v in frames.spread(own, plane).select(*plane, "mean").rows()}
         return np.array([[means.get((x, y), np.nan) for x in xs] for y in ys])
 
-    means = surface(metric)
-    axes.imshow(means, origin="lower", aspect="auto")
-    axes.set_xticks(range(len(xs)), map(text, xs))
-    axes.set_yticks(range(len(ys)), map(text, ys))
+    axes.imshow(surface(_of_first(rows, spec).filter(metric=metric)), origin="lower", aspect="auto")
+    axes.set_xticks(range(len(xs)), [phrases.value_label(value, spec) for value in xs])
+    axes.set_yticks(range(len(ys)), [phrases.value_label(value, spec) for value in ys])
     axes.grid(False)
     if spec["overlay"]:
         # The ratio is linear in the signal, and rows are spaced by its logarithm.
         with np.errstate(divide="ignore"):
             heights = [
                 np.interp(0, np.log(ratios), range(len(ys)), np.nan, np.nan)
-                for ratios in surface(spec["overlay"]).T
+                for ratios in surface(_overlay(rows, spec)).T
             ]
-        axes.plot(heights, "o--", color=VERMILION, label=f"{spec['overlay_label']} = 1")
+        axes.plot(heights, "o--", color=_BOUNDARY, label=f"{spec['overlay_label']} = 1")
 
 
-def cuts(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
-    """Each ranking's curve, with the mean stopping point of every threshold."""
+def cuts(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
+    """A ranking's curve, with the mean stopping point of every threshold."""
     rules = spec["grid"]["threshold"]
-    lines(axes, _select(rows, threshold=rules[0]), metric, spec)
+    lines(axes, frames.within(rows, {"threshold": rules[:1]}), metric, spec)
     for line in axes.lines:
-        line.set_marker("")
-    for rule in rules:
-        shape: dict = {
+        line.set(marker="", linewidth=1.5, label="")
+    for index, rule in enumerate(rules):
+        look: dict[str, Any] = {
             "marker": _CUT_MARKERS[rule],
-            "markersize": 7,
-            "linestyle": "",
-            "mfc": "white",
+            "mfc": _CUT_FILLS[rule],
+            "mec": "black",
         }
-        axes.plot([], [], color=GUIDE, label=text(rule), **shape)
-        for method, _, style in _methods(spec):
-            own = {row["metric"]: row for row in _select(rows, method=method, threshold=rule)}
-            if "n_selected" in own:
-                kept, true = own["n_selected"], own["n_true"]
-                yerr, xerr = (2 * (row["mcse"] or 0) for row in (true, kept))
-                axes.errorbar(kept["mean"], true["mean"], yerr, xerr, **style | shape)
+        look |= {"linestyle": "", "markersize": 7 - index / 2, "mew": 0.7, "zorder": 5 + index}
+        own = rows.filter(threshold=rule)
+        kept, true = (own.filter(metric=name) for name in ("n_selected", "n_true"))
+        x, y = kept["mean"].to_numpy(), true["mean"].to_numpy()
+        reach = 2 * kept["mcse"].fill_null(0).to_numpy()
+        axes.hlines(y, np.maximum(x - reach, 0), x + reach, color=GUIDE, linewidth=0.7, zorder=4)
+        axes.plot(x, y, label=phrases.value_label(rule, spec), **look)
 
 
-def _points(axes: Axes, rows: list[Row], metric: str, spec: Spec) -> None:
-    values, methods = categories(spec), _methods(spec)
-    for index, (method, label, style) in enumerate(methods):
-        if own := _select(rows, method=method, metric=metric):
-            at, mean, margin = _curve(own, spec)
-            offset = 0.7 * ((index + 0.5) / len(methods) - 0.5)
-            positions = [values.index(value) + offset for value in at]
-            axes.errorbar(positions, mean, margin, linestyle="", label=label, markersize=6, **style)
-    labels = [textwrap.fill(text(value), 11, break_long_words=False) for value in values]
-    axes.set_xticks(range(len(values)), labels)
-    axes.xaxis.set_visible(len(values) > 1)
-    if "y" not in spec["log"]:
-        axes.update_datalim([(0, 0)])
-        axes.autoscale_view()
-    axes.set_xlim(-0.5, len(values) - 0.5)
-    axes.grid(False, axis="x")
-    for edge in range(1, len(values)):
-        axes.axvline(edge - 0.5, color="0.8", linewidth=0.8)
-    _guide(axes, spec["level"].get(metric), [])
-    _scale(axes, spec | {"log": spec["log"].strip("x")}, [])
+def names_on_axis(spec: View) -> dict[str, str]:
+    """The labels along `x`, or none if its values are numbers that a line can join."""
+    if spec["x"] == "method":
+        return phrases.method_labels(spec, spec["metrics"])
+    values = spec["grid"].get(spec["x"], [])
+    if len(values) > 1 and not _numbers(values).has_nulls():
+        return {}
+    return {value: phrases.value_label(value, spec) for value in values}
 
 
-def _guide(axes: Axes, level: float | str | None, values: list[float]) -> None:
-    if level == "diagonal":
-        axes.plot(values, values, ":", color=GUIDE, label="Exact calibration")
-    elif isinstance(level, float):
-        axes.axhline(level, linestyle=":", color=GUIDE, label="Nominal level")
+def _series(rows: pl.DataFrame, spec: View) -> Iterator[Series]:
+    if hue := spec["hue"]:
+        values = spec["grid"][hue]
+        shades = mpl.colormaps["viridis"](np.linspace(0, 0.85, len(values)))
+        for index, value in enumerate(values):
+            style = {"color": tuple(shades[index]), "marker": "os^vDP<>"[index % 8]}
+            own = frames.within(rows, {hue: [value]})
+            yield Series(own, phrases.setting({hue: value}, spec), style)
+        return
+    style_of = styles(spec["methods"], spec["colours"])
+    for index, (name, label) in enumerate(phrases.method_labels(spec, spec["metrics"]).items()):
+        # Where curves coincide, the one listed first stays on top and an oracle goes behind.
+        oracle = spec["methods"][name]["oracle"]
+        style = style_of[name] | {"zorder": 3 - index / 100 - oracle / 2}
+        yield Series(rows.filter(method=name), label, style, oracle)
 
 
-def _scale(axes: Axes, spec: Spec, values: list[float]) -> None:
-    if values and all(value.is_integer() for value in values):
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    for name in spec["log"]:
+def _of_first(rows: pl.DataFrame, spec: View) -> pl.DataFrame:
+    return rows.filter(method=next((m for m in spec["methods"] if m in rows["method"]), ""))
+
+
+def _overlay(rows: pl.DataFrame, spec: View) -> pl.DataFrame:
+    return _of_first(rows.filter(metric=spec["overlay"] or ""), spec)
+
+
+def _along(rows: pl.DataFrame, spec: View) -> tuple[pl.Series, pl.DataFrame]:
+    x = spec["x"]
+    rows = frames.spread(rows, {x: spec["grid"][x]}).sort(pl.col(x).cast(pl.Float64))
+    return rows[x].cast(pl.Float64), rows
+
+
+def _interval(rows: pl.DataFrame, metric: str, spec: View) -> tuple[np.ndarray, ...]:
+    """Means, and two standard errors each way, within the values that the metric can take."""
+    mean, reach = rows["mean"].to_numpy(), 2 * rows["mcse"].fill_null(0).to_numpy()
+    low, high = mean - reach, mean + reach
+    if "y" in spec["log"]:  # The interval of the mean's logarithm, which stays positive.
+        mean = np.where(mean > 0, mean, np.nan)
+        low, high = mean * np.exp(-reach / mean), mean * np.exp(reach / mean)
+    scale = spec["metrics"][metric]
+    if spec["versus"] or (scale["low"] is None and scale["high"] is None):
+        return mean, low, high
+    return mean, *(np.clip(end, scale["low"], scale["high"]) for end in (low, high))
+
+
+def _guides(line_at: Any, metric: str, spec: View) -> None:
+    if isinstance(level := spec["level"].get(metric), float):
+        line_at(level, linestyle=":", color=GUIDE, label="Nominal level")
+    if spec["versus"]:
+        line_at(0, color=GUIDE, linewidth=0.9, label=f"Level with {spec['versus_label']}")
+
+
+def _scale(axes: Axes, name: str, log: bool, values: list[float] | None = None) -> None:
+    axis = axes.xaxis if name == "x" else axes.yaxis
+    if log:
         axes.set(**{f"{name}scale": "log"})
-        axis = axes.xaxis if name == "x" else axes.yaxis
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axis.set_minor_locator(NullLocator())
         low, high = sorted(axis.get_view_interval())
-        if name == "x" and len(values) <= 7 and high < 200 * low:
+        if values and len(values) <= _room_for_ticks(axes) and high < 200 * low:
             axis.set_ticks(values)
         elif high < 200 * low:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axis.set_major_locator(LogLocator(subs=(1, 3) if name == "x" else (1, 2, 5)))
+    else:
+        whole = bool(values) and all(value.is_integer() for value in values or [])
+        bins = _room_for_ticks(axes) - 1 if name == "x" else "auto"
+        axis.set_major_locator(MaxNLocator(bins, integer=whole, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(_tick))
 
 
-def _methods(spec: Spec) -> list[tuple[str, str, dict]]:
-    style = styles(name for name, _ in spec["methods"])
-    # Where curves coincide, the method listed first stays on top.
-    return [
-        (name, label, style[name] | {"zorder": 3 - index / 100})
-        for index, (name, label) in enumerate(spec["methods"])
-    ]
+def _room_for_ticks(axes: Axes) -> int:
+    """How many numbers fit side by side under the axes."""
+    inches = axes.get_figure(root=True).get_figwidth() / axes.get_gridspec().ncols  # type: ignore[union-attr]
+    return min(7, max(3, int(inches * 72 / (3.1 * mpl.rcParams["font.size"]))))
 
 
-def _select(rows: list[Row], **wanted: Any) -> list[Row]:
-    return [row for row in rows if all(row[key] == value for key, value in wanted.items())]
+def _tick(value: float, _: int) -> str:
+    if 0 < value < 0.001 and (power := round(np.log10(value), 6)).is_integer():
+        return "10" + f"{power:.0f}".translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"{round(value, 12) + 0.0:g}".replace("-", "−")
 
 
-def _curve(rows: list[Row], spec: Spec) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Positions, means and margins. A row without a value of `x` holds at all of them."""
-    x = spec["x"]
-    by_position = {row.get(x): row for row in rows}
-    at = [v for v in spec["grid"].get(x, [None]) if v in by_position or None in by_position]
-    points = [by_position.get(value) or by_position[None] for value in at]
-    mean, mcse = (np.array([row.get(key) or 0.0 for row in points]) for key in ("mean", "mcse"))
-    return (
-        np.array(at, dtype=None if all(isinstance(v, float) for v in at) else object),
-        mean,
-        2 * mcse,
-    )
+def _numbers(values: list[str]) -> pl.Series:
+    return pl.Series(values, dtype=pl.String).cast(pl.Float64, strict=False)
+
+
+def _ascending(values: list[str]) -> list[str]:
+    return values if _numbers(values).has_nulls() else sorted(values, key=float)

@@ -7,78 +7,97 @@ long as drawing a figure.
 import json
 import zlib
 from collections.abc import Iterable
+from itertools import cycle
+from pathlib import Path
 from typing import Any
 
-from ngcs.study.files import write_text
+from ngcs.io.writing import write_files
 
 GUIDE = "#555555"
-# Places in the theme's colour cycle: seaborn's colour-blind palette, then its dark one.
-BLUE, ORANGE, GREEN, VERMILION, PINK, TAN, _, GREY, _, SKY = (f"C{i}" for i in range(10))
-NAVY, _, FOREST, _, PURPLE, BROWN, MAGENTA, _, _, TEAL = (f"C{i}" for i in range(10, 20))
-
-# Markers tell methods apart without colour.
+# From the colour-blind palettes of Okabe and Ito and of Tol. Only one of them is blue.
+_COLOURS = {
+    "vermilion": "#d55e00",
+    "blue": "#0072b2",
+    "green": "#009e73",
+    "orange": "#e69f00",
+    "pink": "#cc79a7",
+    "wine": "#882255",
+    "olive": "#999933",
+    "grey": "#8c8c8c",
+    "mint": "#5fd3bc",
+    "brown": "#663d14",
+    "violet": "#9b4dff",
+    "forest": "#14591d",
+    "rose": "#ff9da7",
+    "yellow": "#d9cf1e",
+    "black": "#000000",
+}
+_MARKERS = "sX^<>vPphd"
+# Markers tell methods apart without colour. Methods that share a colour seldom meet.
 _STYLES = {
-    "ngcs": (VERMILION, "D"),
-    "ngcs_adjusted": (PURPLE, "d"),
-    "ngcs_paper": (BLUE, "o"),
-    "ngcs_laplacian": (SKY, "s"),
-    "paper_permuted": (NAVY, "h"),
-    "moran": (GREEN, "^"),
-    "moran_permuted": (TAN, "v"),
-    "chi2": (ORANGE, "v"),
-    "chi2_mad": (PINK, "^"),
+    "ngcs": ("vermilion", "D"),
+    "ngcs_adjusted": ("violet", "d"),
+    "ngcs_paper": ("blue", "o"),
+    "ngcs_laplacian": ("wine", "s"),
+    "paper_permuted": ("brown", "h"),
+    "moran": ("green", "^"),
+    "moran_permuted": ("forest", "v"),
+    "chi2": ("orange", "v"),
+    "chi2_mad": ("pink", "^"),
     "oracle": ("black", "*"),
     "true_support": ("black", "P"),
-    "all_columns": (PURPLE, "X"),
-    "mean": (GREY, "."),
-    "if_pca": (PINK, "p"),
-    "lasso": (PINK, "<"),
-    "mcp": (FOREST, ">"),
-    "scad": (ORANGE, "h"),
-    "glmnet": (NAVY, "x"),
+    "all_columns": ("violet", "X"),
+    "mean": ("grey", "."),
+    "if_pca": ("pink", "p"),
+    "lasso": ("pink", "<"),
+    "mcp": ("forest", ">"),
+    "scad": ("olive", "h"),
+    "glmnet": ("brown", "x"),
 }
-_SPARES = [
-    (MAGENTA, "s"),
-    (TEAL, "X"),
-    (SKY, "^"),
-    (TAN, "<"),
-    (NAVY, ">"),
-    (PINK, "v"),
-    (BROWN, "P"),
-]
 
 
-def write_theme(path: str) -> None:
+def write_theme(path: str | Path) -> None:
     """Save Matplotlib's settings as JSON."""
     import seaborn as sns
 
-    colours = [*sns.color_palette("colorblind").as_hex(), *sns.color_palette("dark").as_hex()]
-    ours = {
-        "axes.prop_cycle": f"cycler(color={colours})",
+    own = {
         "axes.grid": True,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "grid.color": "0.92",
         "image.cmap": "cividis",
         "legend.frameon": False,
+        "legend.columnspacing": 1.2,
+        "legend.handletextpad": 0.5,
+        "lines.markersize": 4,
         "patch.force_edgecolor": False,
         "figure.titleweight": "bold",
-        "figure.titlesize": 11,
-        "savefig.dpi": 130,
         # Matplotlib ships this font, and it has the labels' Greek and mathematical signs.
         "font.family": "DejaVu Sans",
+        # Publishers refuse the default, Type 3.
+        "pdf.fonttype": 42,
         # Labels are the user's text: a dollar sign in one is not mathematics.
         "text.parse_math": False,
+        # Every size follows font.size, which a narrow figure lowers.
+        **dict.fromkeys(["axes.labelsize", "axes.titlesize", "legend.fontsize"], "medium"),
+        **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.title_fontsize"], "medium"),
+        "figure.titlesize": "large",
     }
-    write_text(path, json.dumps(sns.axes_style("ticks") | sns.plotting_context("paper") | ours))
+    look = sns.axes_style("ticks") | sns.plotting_context("paper", rc={}) | own
+    write_files({Path(path): json.dumps(look | {"xtick.major.size": 3, "ytick.major.size": 3})})
 
 
-def styles(methods: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Other methods get a spare style from their name, or the next one if a neighbour has it."""
-    chosen: dict[str, tuple[str, str]] = {}
-    for method in methods:
-        start = zlib.crc32(method.encode()) % len(_SPARES)
-        spares = _SPARES[start:] + _SPARES[:start]
-        taken = {colour for colour, _ in chosen.values()}
-        chosen[method] = _STYLES.get(method) or min(spares, key=lambda spare: spare[0] in taken)
-    return {name: {"color": colour, "marker": marker} for name, (colour, marker) in chosen.items()}
+def styles(methods: Iterable[str], colours: dict[str, str]) -> dict[str, dict[str, Any]]:
+    """Each method's usual style, unless `colours` says otherwise or a neighbour has its colour."""
+    methods = sorted(methods, key=lambda name: (name not in colours, name not in _STYLES))
+    chosen: dict[str, dict[str, Any]] = {}
+    spares = [colour for name, colour in _COLOURS.items() if name != "black"][4:]
+    spares += list(_COLOURS.values())[:4]
+    for method, fallback in zip(methods, cycle(spares)):
+        number = zlib.crc32(method.encode())
+        name, marker = _STYLES.get(method, ("", _MARKERS[number % len(_MARKERS)]))
+        taken = {style["color"] for style in chosen.values()}
+        wishes = [_COLOURS.get(name) or spares[number % (len(spares) - 4)], *spares]
+        colour = colours.get(method) or next((c for c in wishes if c not in taken), fallback)
+        chosen[method] = {"color": colour, "marker": marker}
+    return chosen
