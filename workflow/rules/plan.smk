@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import ngcs.study
-from ngcs.study import CHAPTERS, use_one_thread
+from ngcs.study import use_one_thread
 
 use_one_thread()
 

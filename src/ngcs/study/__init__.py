@@ -7,12 +7,6 @@ The Snakefile imports this package, so nothing heavy is imported here.
 
 import os
 
-CHAPTERS = {
-    "paper": "Reproduction of the paper",
-    "extension": "Our extension",
-    "other": "Experiments",
-}
-
 
 def use_one_thread() -> None:
     """Limit numerical libraries not yet imported, here and in child processes, to one thread."""

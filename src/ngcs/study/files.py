@@ -7,14 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ngcs.io.writing import as_text, atomic, write_files
+from ngcs.io.writing import as_text, atomic
 
 STATISTICS = ("mean", "sd", "mcse", "n_reps")
 Row = dict[str, Any]
-
-
-def write_text(path: str | Path, text: str) -> None:
-    write_files({Path(path): text})
 
 
 def write_table(path: str | Path, columns: Sequence[str], rows: Iterable[Row]) -> None:

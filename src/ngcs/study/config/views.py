@@ -42,7 +42,7 @@ def design_view(name: str, study: Study, design: Design) -> View:
             key: _method(key, name, study, design)
             for key in first(map(_short_name, experiment.methods), design.methods)
         },
-        "left_out": list(design.left_out),
+        "left_out": sorted(design.left_out),
         "metrics": {
             key: _metric(key, name, study, design)
             for key in first(map(_short_name, listed_metrics), design.metrics)

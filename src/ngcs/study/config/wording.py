@@ -77,7 +77,7 @@ def settings_of(grid: dict[str, Any], design: Design) -> tuple[dict[str, list[st
         listed = entry if isinstance(entry, list | dict) else [entry]
         values[name] = [cell(value) for value in listed]
         cases = entry.values() if isinstance(entry, dict) else []
-        for key in {key for case in cases for key in case} - {name}:
+        for key in sorted({key for case in cases for key in case} - {name}):
             taken = [cell(case[key]) if key in case else values.get(key, [""])[0] for case in cases]
             by_case[key] = list(filter(None, dict.fromkeys(taken)))
     given = {*grid, *by_case}
