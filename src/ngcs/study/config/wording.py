@@ -108,4 +108,6 @@ def threshold_rule(step: dict[str, Any], task: str) -> str | None:
             rules.add(in_words(rule) + f" at {level:g}" * (rule == "bh" and level != 0.05))
         elif "penalty" in settings or step["use"].endswith(":glmnet"):
             rules.add("CV")
+        elif step["use"].endswith(":if_pca"):
+            rules.add("own HC")
     return "" if len(rules) > 1 else next(iter(rules), None)

@@ -44,9 +44,10 @@ def varied(frame: pl.DataFrame, grid: Grid) -> Grid:
 def spread(frame: pl.DataFrame, grid: Grid) -> pl.DataFrame:
     """Repeat each row that lacks a parameter at every value of it."""
     for key, values in grid.items():
-        lacking = frame.filter(pl.col(key).is_null()).drop(key)
-        repeated = lacking.join(pl.DataFrame({key: values}), "cross", maintain_order="left_right")
-        frame = pl.concat([frame.drop_nulls(key), repeated.select(frame.columns)])
+        if frame[key].has_nulls():
+            lacking = frame.filter(pl.col(key).is_null())
+            repeated = [lacking.with_columns(pl.lit(value).alias(key)) for value in values]
+            frame = pl.concat([frame.drop_nulls(key), *repeated])
     return frame
 
 

@@ -175,11 +175,11 @@ def _share_scale(
         label = textwrap.fill(scale["label"], 24 if len(spec["metrics"]) > 1 else 44)
         figure.colorbar(images[0], ax=group, label=label, shrink=0.9, aspect=25, pad=0.02)
     elif spec["share"]:
-        name = "xlim" if horizontal else "ylim"
         drawn = [axes for axes in group if axes.has_data()] or group
-        low, high = zip(*(getattr(axes, f"get_{name}")() for axes in drawn), strict=True)
-        for axes in group:
-            axes.set(**{name: (min(low), max(high))})
+        for name in ("xlim",) if horizontal else ("xlim", "ylim"):
+            low, high = zip(*(getattr(axes, f"get_{name}")() for axes in drawn), strict=True)
+            for axes in group:
+                axes.set(**{name: (min(low), max(high))})
 
 
 def _legend(figure: Figure, spec: View, em: float) -> float:

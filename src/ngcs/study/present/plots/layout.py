@@ -28,8 +28,9 @@ def facets(spec: View, grid: Grid) -> tuple[list[dict[str, str]], list[dict[str,
         free = {"method": list(spec["methods"])} | free
     down = [key for key in free if key == spec["rows"]]
     across = sorted(free.keys() - on_axes - {*down}, key=list(free).index)
-    if spec["columns"] in across and len(across) > 1:
-        down, across = [*down, *(k for k in across if k != spec["columns"])], [spec["columns"]]
+    column = spec["columns"] or "method"
+    if column in across:
+        down, across = [*down, *(key for key in across if key != column)], [column]
 
     def crossed(keys: list[str]) -> list[dict[str, str]]:
         return [dict(zip(keys, v, strict=True)) for v in product(*(free[key] for key in keys))]

@@ -32,6 +32,8 @@ def lines(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
     """Means against a numeric `x`, with bands of two Monte Carlo standard errors."""
     x = spec["x"]
     values = sorted(map(float, spec["grid"][x]))
+    if "x" in spec["log"]:
+        values = [value for value in values if value > 0]
     for series in _series(rows, spec):
         own = series.rows.filter(metric=metric)
         if len(own):
@@ -192,6 +194,7 @@ def _overlay(rows: pl.DataFrame, spec: View) -> pl.DataFrame:
 def _along(rows: pl.DataFrame, spec: View) -> tuple[pl.Series, pl.DataFrame]:
     x = spec["x"]
     rows = frames.spread(rows, {x: spec["grid"][x]}).sort(pl.col(x).cast(pl.Float64))
+    rows = rows.filter(pl.col(x).cast(pl.Float64) > 0) if "x" in spec["log"] else rows
     return rows[x].cast(pl.Float64), rows
 
 
@@ -217,7 +220,8 @@ def _guides(line_at: Any, metric: str, spec: View) -> None:
 
 def _scale(axes: Axes, name: str, log: bool, values: list[float] | None = None) -> None:
     axis = axes.xaxis if name == "x" else axes.yaxis
-    if log:
+    # A logarithmic axis needs something positive on it.
+    if log and axis.get_data_interval()[1] > 0:
         axes.set(**{f"{name}scale": "log"})
         axis.set_minor_locator(NullLocator())
         low, high = sorted(axis.get_view_interval())
