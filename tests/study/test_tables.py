@@ -179,16 +179,17 @@ def test_latex_compiles_with_booktabs_alone_and_fits_the_page(awkward, tmp_path)
     assert r"\^{K} $\geq$ $\|$M$\|$$^2$" in source
 
 
-def test_the_slides_layout_opens_the_tables(small, root, written):
-    config = small(
-        {"n": [100, 120]},
-        ["ngcs_paper"],
-        task="regression",
-        metrics=["rmse", "n_selected", "n_true"],
-        slides_layout=True,
-        reference=str(published := root / "config/slides_weibo.csv"),
-    )
-    view = view_of(config) | {"grid": {"n2": ["100", "120"]}, "reference": str(published)}
+def test_the_slides_layout_opens_the_tables(root, written):
+    experiment = {
+        "task": "regression",
+        "generator": "weibo_simulated",
+        "grid": {"topic": 6, "n2": [100, 120]},
+        "methods": ["ngcs_paper"],
+        "metrics": ["rmse", "n_selected", "n_true"],
+        "slides_layout": True,
+        "reference": str(root / "config/slides_weibo.csv"),
+    }
+    view = view_of({"experiments": {"e": experiment}})
     values = {("ngcs_paper", "n2", n2): [1, 3] for n2 in (100, 120)}
     text = written(view, *(shard(values, m) for m in view["metrics"]))["markdown"].read_text(
         "utf-8"
@@ -200,10 +201,10 @@ def test_the_slides_layout_opens_the_tables(small, root, written):
 
 def test_standings_average_within_each_replicate(small, rng):
     view = view_of(small({"p": [40, 50]}, ["chi2", "moran", "oracle", "ngcs"], metrics=["f1"]))
-    a, b = rng.random((2, 8)) + [[1], [0]]
+    a, b = rng.random(8) + 1, rng.random(8)
     # The two grid points are copies, so averaging them must not shrink the standard error.
     values = {
-        (m, "p", p): v for m, v in dict(chi2=a, moran=b, oracle=a + 1).items() for p in (40, 50)
+        (m, "p", p): v for m, v in (("chi2", a), ("moran", b), ("oracle", a + 1)) for p in (40, 50)
     }
     table = leaderboard.standings(
         view, summary.replicates([shard(values | {("ngcs", "p", 40): a + 5})])

@@ -10,9 +10,9 @@ from ngcs.study.present.ranking import SIGN, margin
 
 Claim = dict[str, Any]
 EXPLANATION = (
-    "Each check runs at every grid point that the claim covers. To beat a method is to lead it in a "
-    "paired t-test at 5%. A bound is held within error where the mean misses it but its 95% interval "
-    "does not."
+    "Each check runs at every grid point that the claim covers. To beat a method is to lead it "
+    "in a paired t-test at 5%. A bound is held within error where the mean misses it but its 95% "
+    "interval does not."
 )
 
 

@@ -1,6 +1,7 @@
 """All that is written about one experiment but its figures."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import polars as pl
 
@@ -9,7 +10,6 @@ from ngcs.study.files import write_table
 from ngcs.study.present import markup, summary, tables
 from ngcs.study.present.leaderboard import standings
 from ngcs.study.present.phrases import View
-from pathlib import Path
 
 
 def write_experiment(view: View, shards: Iterable[str], paths: dict[str, str]) -> None:

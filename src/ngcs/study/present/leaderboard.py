@@ -21,8 +21,9 @@ EXPLANATION = (
     "A cell holds a method's mean over the experiment's grid, with its standard error in brackets; "
     "then its rank there, and its paired difference from the best with that difference's standard "
     "error. Bold marks the best and those not significantly behind it (paired t-test at 5%). The "
-    "overall rank follows the share of head-to-head comparisons that a method wins, over the columns "
-    "it entered: where methods met different opponents, trust the columns. Oracles are not ranked."
+    "overall rank follows the share of head-to-head comparisons that a method wins, over the "
+    "columns it entered: where methods met different opponents, trust the columns. Oracles are not "
+    "ranked."
 )
 
 
