@@ -106,7 +106,7 @@ def draw(spec: View, rows: pl.DataFrame) -> Figure:
     for metric, group in groups.items():
         _share_scale(figure, group, spec, metric, horizontal=bool(names))
     fit = [max(10, int(room / (em * _CHARACTER))) for room in (across, tall + 0.25)]
-    text_lines = _label_panels(every, labels, spec["share"], *fit)
+    text_lines: float = _label_panels(every, labels, spec["share"], *fit)
     text_lines += _legend(figure, spec, em)
     if spec["show_title"]:
         text_lines += _heading(

@@ -37,7 +37,8 @@ def lines(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
     for series in _series(rows, spec):
         own = series.rows.filter(metric=metric)
         if len(own):
-            look = series.style | ({"linewidth": 2.4, "markersize": 7} if series.oracle else {})
+            look: dict[str, Any] = {"linewidth": 2.4, "markersize": 7} if series.oracle else {}
+            look |= series.style
             if own[x].has_nulls():  # It does not take `x`, so it is level across the sweep.
                 look |= {"marker": "", "linestyle": "-."}
             at, own = _along(own, spec)
@@ -75,7 +76,7 @@ def points(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
         offset = 0.75 * ((index + 0.5) / len(every) - 0.5) if dodged else 0
         at = [list(names).index(name) + offset for name in own[x]]
         mean, low, high = _interval(own, metric, spec)
-        look = series.style | {"linestyle": "", "markersize": 5}
+        look: dict[str, Any] = series.style | {"linestyle": "", "markersize": 5}
         axes.hlines(at, low, high, color=look["color"], linewidth=1.2)
         axes.plot(mean, at, label=series.label if dodged else None, **look)
     axes.set_yticks(range(len(names)), names.values())
@@ -231,7 +232,7 @@ def _scale(axes: Axes, name: str, log: bool, values: list[float] | None = None) 
             axis.set_major_locator(LogLocator(subs=(1, 3) if name == "x" else (1, 2, 5)))
     else:
         whole = bool(values) and all(value.is_integer() for value in values or [])
-        bins = _room_for_ticks(axes) - 1 if name == "x" else "auto"
+        bins: Any = _room_for_ticks(axes) - 1 if name == "x" else "auto"
         axis.set_major_locator(MaxNLocator(bins, integer=whole, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(FuncFormatter(_tick))
 
