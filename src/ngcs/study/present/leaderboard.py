@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ngcs.study.config.catalog import TASKS
 from ngcs.study.present import frames, phrases
 from ngcs.study.present.markup import Cell, Table
 from ngcs.study.present.phrases import View
@@ -23,7 +24,7 @@ EXPLANATION = (
     "error. Bold marks the best and those not significantly behind it (paired t-test at 5%). The "
     "overall rank follows the share of head-to-head comparisons that a method wins, over the "
     "columns it entered: where methods met different opponents, trust the columns. Oracles are not "
-    "ranked."
+    "ranked. Threshold rules stand in square brackets where they differ."
 )
 
 
@@ -81,7 +82,8 @@ def leaderboards(
     long = pl.concat([empty, *(part for part in parts if len(part))])
     boards = [
         _board(task, [view for view in entered if view["name"] in own["experiment"]], own)
-        for (task,), own in long.group_by("task", maintain_order=True)
+        for task in TASKS
+        if len(own := long.filter(task=task))
     ]
     return boards, long
 
@@ -93,7 +95,7 @@ def _board(task: str, views: list[View], long: pl.DataFrame) -> Table:
         long.drop_nulls("rank")
         .with_columns(rivals=rivals, lost=pl.col("rank").rank().over(column) - 1)
         .group_by("method")
-        .agg(won=(1 - pl.sum("lost") / pl.sum("rivals")).fill_nan(1), entered=pl.len())
+        .agg(won=(1 - pl.sum("lost") / pl.sum("rivals")).fill_nan(1), met=pl.sum("rivals"))
         .with_columns(rank=pl.col("won").rank("min", descending=True))
         .rows_by_key("method", named=True, unique=True)
     )
@@ -107,10 +109,10 @@ def _board(task: str, views: list[View], long: pl.DataFrame) -> Table:
     ):
         place, won = "", ""
         if one := overall.get(name):
-            place, won = str(one["rank"]), f"{one['won']:.0%} in {one['entered']}"
+            place, won = str(one["rank"]), f"{one['won']:.0%} of {one['met']}"
         cells = [cells.get(name, Cell("")) for _, cells in columns]
         rows.append([Cell(place), Cell(labels[name]), Cell(won), *cells])
-    header = ["Rank", "Method", "Won, in columns", *(heading for heading, _ in columns)]
+    header = ["Rank", "Method", "Comparisons won", *(heading for heading, _ in columns)]
     return Table(task.capitalize(), header, rows, 2)
 
 
@@ -125,14 +127,14 @@ def _columns(view: View, table: pl.DataFrame) -> list[tuple[str, dict[str, Cell]
         places = phrases.decimals(own["mean"], own["mcse"])
         cells = dict.fromkeys(view["methods"], Cell("no value"))
         for row in own.filter(frames.among("method", cells)).rows(named=True):
-            detail = [f"#{row['rank']}" if row["rank"] else "oracle"]
+            detail = [f"rank {row['rank']}" if row["rank"] else "oracle"]
             if row["gap"] is not None:
                 gap = phrases.estimate(row["gap"], row["gap_mcse"], places)
                 detail.append("+" * (row["gap"] > 0) + gap)
-            if with_rule and (rule := view["methods"][row["method"]]["rule"]):
-                detail.append(f"[{rule}]")
             text = phrases.estimate(row["mean"], row["mcse"], places)
-            cells[row["method"]] = Cell(text, row["leads"], " ".join(detail))
+            if with_rule and (rule := view["methods"][row["method"]]["rule"]):
+                text += f" [{rule}]"
+            cells[row["method"]] = Cell(text, row["leads"], ": ".join(detail))
         name = f"{view['name']}, {phrases.setting({by: value}, view)}" if by else view["name"]
         columns.append((f"{name}: {scale['label']} {arrow}", cells))
     return columns
