@@ -103,12 +103,10 @@ def histogram(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
             axes.stairs(mean, edges, fill=True, color=colour, alpha=0.25)
             axes.stairs(mean, edges, color=colour, linewidth=1.2, label=series.label)
             axes.vlines((edges[1:] + edges[:-1]) / 2, low, high, color=colour, linewidth=0.6)
-    if axes.dataLim.x0 == 0 and np.isclose(axes.dataLim.x1, 1):
+    if densities := axes.dataLim.x0 == 0 and np.isclose(axes.dataLim.x1, 1):
         axes.axhline(1, linestyle=":", color=GUIDE, label="Uniform")
     if "y" not in spec["log"]:
-        axes.set_ylim(
-            0, axes.dataLim.y1 * (1.05 if axes.dataLim.y1 > 2 else 1.6) if len(axes.patches) else 1
-        )
+        axes.set_ylim(0, max(2, 1.05 * axes.dataLim.y1) if densities else None)
     _scale(axes, "x", False)
     _scale(axes, "y", "y" in spec["log"])
 
