@@ -9,12 +9,15 @@ from ngcs.study.config import schema
 from ngcs.study.config.catalog import GENERATORS, METHODS, METRICS, TASKS
 from ngcs.study.config.components import REQUIRED, builtin_defaults, description
 from ngcs.study.config.parameters import PARAMETERS
-from ngcs.study.config.presentation import Figure
+from ngcs.study.config.presentation import Claim, Figure, Leaderboard, Style
 
 _SECTIONS: dict[str, type[BaseModel]] = {
     "Top level": schema.Study,
     "`experiments.<name>`": schema.Experiment,
     "`figure` and `more_figures.<name>`": Figure,
+    "`leaderboard`": Leaderboard,
+    "`claims`": Claim,
+    "`style`": Style,
     "`methods.<name>`": schema.Method,
 }
 _SIGNS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
@@ -77,7 +80,7 @@ def _section(heading: str, header: list[str], rows: Iterable, text: str | None =
 
 
 def _value(value: Any) -> str:
-    return "" if value in (None, "", {}) or isinstance(value, BaseModel) else f"`{value}`"
+    return "" if value in (None, "", {}, []) or isinstance(value, BaseModel) else f"`{value}`"
 
 
 def _takes(*references: str, **preset: Any) -> str:

@@ -25,7 +25,7 @@ _LATEX = (
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"}
     # Braces keep these from being read as an argument of \\, or from joining into one sign.
-    | {"[": "{[}", "*": "{*}", "-": "-{}", "`": r"\`{}"}
+    | {"[": "{[}", "*": "{*}", "`": r"\`{}"}
     | {"−": "$-$", "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "…": r"\dots{}"}
     | {"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "ł": r"\l{}", "Ł": r"\L{}"}
     | {sign: f"$^{digit}$" for digit, sign in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
@@ -50,6 +50,8 @@ class Table(NamedTuple):
     # How many of the first columns name the row.
     stubs: int
     note: str = ""
+    # How many neighbouring columns belong together.
+    span: int = 1
 
 
 def markdown(title: str, introduction: str, tables: list[Table]) -> str:
@@ -98,6 +100,8 @@ def _latex(text: str) -> str:
         for part in parts if plain and sign not in _LATEX else sign:
             if part in _ACCENTS and letters:
                 letters[-1] = f"\\{_ACCENTS[part]}{{{letters[-1]}}}"
+            elif part in "-'" and letters[-1:] in ([part], ["{}" + part]):
+                letters.append("{}" + part)  # Two of them would join into a dash or a quote.
             elif part in _LATEX or (part.isascii() and part.isprintable()):
                 letters.append(_LATEX.get(part, part))
             else:  # pdfLaTeX would stop at it, so it prints the code point.
@@ -143,10 +147,11 @@ def _pieces(table: Table) -> Iterator[Table]:
     widths = [2 + max(map(len, column), default=0) for column in texts]
     stubs = list(range(table.stubs))
     groups = [list(stubs)]
-    for j in range(table.stubs, len(widths)):
-        if groups[-1] != stubs and sum(widths[k] for k in (*groups[-1], j)) > _PAGE_CHARACTERS:
+    for start in range(table.stubs, len(widths), table.span):
+        more = range(start, start + table.span)
+        if groups[-1] != stubs and sum(widths[j] for j in (*groups[-1], *more)) > _PAGE_CHARACTERS:
             groups.append(list(stubs))
-        groups[-1].append(j)
+        groups[-1] += more
     most = _PAGE_LINES // (2 if any(cell.detail for row in table.rows for cell in row) else 1)
     size = -(-len(table.rows) // -(-len(table.rows) // most))
     for group in groups:

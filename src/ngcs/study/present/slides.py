@@ -43,7 +43,7 @@ def slides_table(view: View, table: pl.DataFrame) -> Table:
                 cells = [_cell(found[key], key[1]) if key in found else "" for key in columns]
                 rows.append([*map(Cell, (phrases.value_label(size, view), source, *cells))])
     names = [f"{view['methods'][m]['label']}: {_HEADINGS[metric]}" for m, metric in columns]
-    return Table("In the slides' layout", [parameter, "Source", *names], rows, 2, _NOTE)
+    return Table("In the slides' layout", [parameter, "Source", *names], rows, 2, _NOTE, span=3)
 
 
 def _cell(row: dict, metric: str) -> str:
