@@ -1,4 +1,4 @@
-"""cluster, regress, simulate, the report, and what the command loads."""
+"""cluster, regress, classify, simulate, the report, and what the command loads."""
 
 import re
 import subprocess
@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ngcs import NGClu, NGReg
+from ngcs import NGClassifier, NGClu, NGReg
 from ngcs.cli import main
 from ngcs.cli.arguments import build_parser
+from ngcs.cli.findings import Findings
 from ngcs.selection.select import METHODS
 from ngcs.selection.thresholds import THRESHOLDS
+from ngcs.transfer.explain import Comparison
 
 
 @pytest.fixture
@@ -50,9 +52,79 @@ def test_regress_equals_the_estimator(study, second, ngcs, response):
     new.to_csv("new.csv")
     result = ngcs(f"--unlinked second.csv --response {response} --predict new.csv", "regress")
     model = NGReg().fit(table.values, z, X_linked=study.X, network=study.A)
-    expected = model.predict(np.vstack([study.X, table, new]))
-    np.testing.assert_allclose(values(result, "prediction"), expected)
+    mean, sd = model.predict(np.vstack([study.X, table, new]), return_std=True)
+    np.testing.assert_allclose(values(result, "prediction"), mean)
+    np.testing.assert_allclose(values(result, "sd"), sd)
     assert result.rows["fresh"]["study"] == "new"
+
+
+def test_clusters_are_counted_marked_and_given_to_new_rows(study, second, ngcs):
+    result = ngcs("--clusters auto --predict second.csv", "cluster")
+    model = NGClu("auto").fit(study.X, network=study.A)
+    new = second[0].values
+    assert f"Clusters  {model.n_clusters_} (chosen from the data)" in result.summary
+    assert "higher: signal" in result.summary
+    np.testing.assert_array_equal(values(result, "cluster"), [*model.labels_, *model.predict(new)])
+    np.testing.assert_allclose(values(result, "probability_1")[60:], model.predict_proba(new)[:, 1])
+
+
+@pytest.mark.parametrize("classes", [["ill", "well"], ["2", "10", "11"]])
+def test_classify_equals_the_estimator_and_predicts_unlabelled_rows(study, ngcs, classes):
+    codes = np.digitize(study.X[:, 0], [1.5, 3][: len(classes) - 1])
+    study.table.assign(y=[*np.array(classes)[codes[:45]], *[None] * 15]).to_csv("table.csv")
+    result = ngcs("--response y", "classify")
+    model = NGClassifier().fit(study.X[:45], codes[:45], X_linked=study.X, network=study.A)
+    names = [f"probability_{name}" for name in classes]
+    assert list(result.rows["n0"]) == ["id", "study", "prediction", *names]
+    found = np.column_stack([values(result, name) for name in names])
+    np.testing.assert_allclose(found, model.predict_proba(study.X), atol=1e-6)
+    predicted = [row["prediction"] for row in result.rows.values()]
+    assert predicted == [classes[k] for k in found.argmax(axis=1)]
+    assert "15 rows without a response only predicted" in result.summary
+    assert re.search(r"accuracy 0\.\d+ with the network, 0\.\d+ without", result.summary)
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [("a", "has only the class 'a'"), (np.arange(60) / 7, "has 60 classes in 60 rows")],
+)
+def test_what_cannot_be_classes_is_refused(study, refusal, labels, cause):
+    study.table.assign(y=labels).to_csv("table.csv")
+    assert f"table.csv: --response 'y' {cause}" in refusal("--response y", "classify")
+
+
+def test_too_few_labels_are_fitted_with_warnings(study, ngcs):
+    study.table.assign(y=[*"aabbc", *[None] * 55]).to_csv("table.csv")
+    summary = ngcs("--response y", "classify").summary
+    assert "too few to learn a class from: 'c'" in summary
+    assert "to cross-validate" in summary
+    assert "Score" not in summary
+
+
+def test_class_names_stay_text(study, ngcs):
+    classes = np.array(["=1+1", "<script>\x1b"])
+    study.table.assign(y=classes[study.labels]).to_csv("table.csv")
+    result = ngcs("--response y --report report.html --no-comparison", "classify")
+    assert {row["prediction"] for row in result.rows.values()} == {"'=1+1", classes[1]}
+    assert "\x1b" not in result.summary
+    assert "Score" not in result.summary
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+
+
+@pytest.mark.parametrize(
+    ("ours", "plain", "error", "verdict"),
+    [
+        (0.6, 0.5, 0.04, "helped"),
+        (0.6, 0.5, 0.06, "no clear difference"),
+        (0.501, 0.5, 0.0001, "no clear difference"),
+        (0.5, 0.6, 0.04, "worse"),
+        (-0.01, -0.2, 0.01, "no better than the mean"),
+    ],
+)
+def test_verdict_respects_the_standard_error(ours, plain, error, verdict):
+    assert verdict in Findings(Comparison("R²", ours, plain, error)).verdict
 
 
 def test_regress_within_one_study_never_uses_the_response_as_a_covariate(study, ngcs):

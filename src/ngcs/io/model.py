@@ -1,4 +1,4 @@
-"""The model file: a ZIP archive of one JSON header and some arrays. See docs/command.md.
+"""The model file: a ZIP archive of one JSON header and some arrays. See docs/model-file.md.
 
 Users keep these files, so version 1's names and meanings are fixed here, whatever the classes in
 `ngcs.transfer` come to call them. A change to either needs a new version, and a way to read this.
