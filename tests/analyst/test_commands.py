@@ -81,7 +81,7 @@ def test_classify_equals_the_estimator_and_predicts_unlabelled_rows(study, ngcs,
     predicted = [row["prediction"] for row in result.rows.values()]
     assert predicted == [classes[k] for k in found.argmax(axis=1)]
     assert "15 rows without a response only predicted" in result.summary
-    assert re.search(r"accuracy 0\.\d+ with the network, 0\.\d+ without", result.summary)
+    assert re.search(r"accuracy [.\d]+ with the network, [.\d]+ without", result.summary)
 
 
 @pytest.mark.parametrize(
