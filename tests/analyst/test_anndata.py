@@ -39,7 +39,9 @@ def test_spatial_graph_is_preferred(study, read):
     graphs = {"connectivities": study.A**2, "spatial_connectivities": study.A}
     adata = anndata.AnnData(study.table, obsp=graphs)
     adata.uns["spatial_neighbors"] = {"connectivities_key": "spatial_connectivities"}
+    adata.obsm["spatial"] = study.X[:, :2]
     assert (read(adata).weights != study.A).nnz == 0
+    np.testing.assert_array_equal(NGCS().fit(adata).coordinates_, study.X[:, :2])
 
 
 @pytest.mark.filterwarnings("ignore:Observation names")

@@ -37,10 +37,8 @@ def test_gaps_reach_the_selector_as_they_are(study, ngcs, options):
 
 def test_gaps_in_the_nuisance_are_not_filled(study, refusal, load):
     study.table.assign(age=[np.nan, *range(59)]).to_csv("table.csv")
-    assert "--missing drop-rows" in refusal("--nuisance age --missing impute")
-    assert load("--nuisance age --missing drop-rows").nuisance.numbers[:, 0].tolist() == [
-        *range(59)
-    ]
+    assert "leaves such rows out" in refusal("--nuisance age")
+    assert load("--nuisance age --missing impute").nuisance.numbers[:, 0].tolist() == [*range(59)]
     with pytest.raises(InputError, match="is missing"):
         read_study(study.X, study.A, nuisance=np.ma.masked_less(np.arange(60), 3))
 

@@ -80,6 +80,7 @@ def test_10x_folder(spots, load, refusal, options, prefix, genes, end):
     study = load(options)
     assert study.linked.labels == ["A", "B_E2", "B_E3"]
     np.testing.assert_array_equal(study.coordinates, points)
+    assert "is an input" in refusal(f"{options} --out {prefix}barcodes.tsv{end}")
     features[:2].to_csv(f"{prefix}{genes}.tsv{end}", sep="\t", index=False, header=False)
     assert "list 2 features" in refusal(options)
 
@@ -279,6 +280,15 @@ def test_visium_positions(spots, load, header):
     cells = np.c_[np.ones(N, int), pixels // [173, 100], pixels]
     pd.DataFrame(cells, pixels.index.rename("barcode"), names)[::-1].to_csv("xy.csv", header=header)
     assert_same(load("--coordinates xy.csv").network, nearest_neighbor_network(pixels))
+
+
+def test_spots_off_the_tissue_need_no_row(spots, load, refusal):
+    points, table = spots
+    points.assign(in_tissue=1 * (np.arange(N) < 50)).to_csv("xy.csv")
+    table[:50].to_csv("table.csv")
+    assert_same(load("--coordinates xy.csv").network, nearest_neighbor_network(points[:50]))
+    table[:49].to_csv("table.csv")
+    assert "--keep-common" in refusal("--coordinates xy.csv")
 
 
 @pytest.mark.parametrize("names", [["x", "y"], ["X", "Y"], ["east", "north"]])

@@ -98,6 +98,13 @@ class Column:
         """Each cell's position among the distinct values (-1 if empty), and those as ids."""
         if self.words is not None:
             return self.values, as_ids(self.words)
+        if self.values.dtype.kind == "i" and 0 <= self.values.min(initial=0) < self.values.max(
+            initial=0
+        ) < len(self):
+            is_seen = np.bincount(self.values) > 0  # an edge list needs no sorting
+            return np.cumsum(is_seen)[self.values] - 1, [
+                *map(str, np.flatnonzero(is_seen).tolist())
+            ]
         distinct, codes = np.unique(self.values, return_inverse=True)
         words = as_ids(distinct[~np.isnan(distinct)].tolist())
         return np.where(codes < len(words), codes, -1), words

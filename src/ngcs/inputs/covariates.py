@@ -49,10 +49,10 @@ def categorical_in(frame: Frame, options: Options) -> set[int]:
     return {j for j, name in enumerate(frame.names if wanted else ()) if name.casefold() in wanted}
 
 
-def refuse_totals_row(table: Table, nodes: list[str] | None) -> None:
+def refuse_totals_row(table: Table, frame: Frame, nodes: list[str] | None = None) -> None:
     """A last row of totals would pass for one more node, and swamp the others."""
     last_id = table.ids[-1] if table.ids else ""
-    if nodes and last_id in nodes:
+    if not frame.is_file or (nodes and last_id in nodes):
         return
     last, others = table.values[-1, :50], table.values[:-1, :50]
     with np.errstate(all="ignore"):
@@ -93,10 +93,9 @@ def beside(part: Part, table: Frame, rows: np.ndarray, text: str, codes: set[int
 def as_nuisance(parts: list[Table]) -> Nuisance | None:
     numbers, categories = [], []
     for part in parts:
-        remedy = "Nuisance columns are never filled in or dropped: "
-        with part.naming_cells(
-            remedy + "leave those rows out.", remedy + "use --missing drop-rows."
-        ):
+        remedy = "A row cannot be tested without its nuisance values. "
+        command = "--missing impute leaves such rows out."
+        with part.naming_cells(remedy + "Leave such rows out.", remedy + command):
             require_finite(part.values)
         numbers.append(dense_columns(part.values, ~part.categorical))
         categories += [

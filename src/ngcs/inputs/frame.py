@@ -29,6 +29,7 @@ class Frame:
     ids: list[str] | None = None
     id_columns: tuple[int, ...] = ()
     obs: "Frame | None" = None  # an AnnData's further columns
+    spatial: Any = None  # and its map, to draw on
 
     @classmethod
     def of_matrix(cls, matrix: Any, source: str, names: list[str] | None = None) -> "Frame":

@@ -98,8 +98,8 @@ def join_nodes(graph: Graph, table: Frame, options: Options) -> Join:
         not graph.is_ordered or first_of_run(numbers) is not None
     ):
         base = _id_base(numbers, graph, table) if options.id_base is None else options.id_base
-        ids = as_ids(range(base, base + table.n_rows))
-        rows = match_ids(as_ids(numbers.tolist()), graph.source, ids, table.source, options.id_base)
+        ids, rows = list(map(str, range(base, base + table.n_rows))), numbers - base
+        rows[(rows < 0) | (rows >= table.n_rows)] = -1
         how = f"by row number, the first row being node {base}"
     elif graph.is_ordered:
         return _by_position(graph, table)
@@ -112,8 +112,16 @@ def join_nodes(graph: Graph, table: Frame, options: Options) -> Join:
             "Add a column of ids, or name it with --id-column.",
         )
     if rows.min() < 0:
-        _check_unmatched(graph, table, np.array(nodes)[rows < 0], rows, ids, options.keep_common)
+        is_asked = options.keep_common or _are_off_tissue(graph.frame, rows < 0)
+        _check_unmatched(graph, table, np.array(nodes)[rows < 0], rows, ids, is_asked)
     return Join(rows, how, ids)
+
+
+def _are_off_tissue(points: Frame | None, mask: np.ndarray) -> bool:
+    """Visium lists every spot of the slide, and says which of them have no counts."""
+    if points is None or "in_tissue" not in points.names:
+        return False
+    return not points.column(points.names.index("in_tissue")).numbers()[0][mask].any()
 
 
 def _check_unmatched(
@@ -126,6 +134,7 @@ def _check_unmatched(
         command = "Check the id column (--id-column)."
         if graph.is_ordered and len(rows) == table.n_rows:
             command += " If both are in the same order, use --by-position."
+            python += " If both are in the same order, pass by_position=True."
     elif graph.points is None:
         kept = np.flatnonzero(rows >= 0)
         if not (is_linked := sparse.csr_array(graph.weights)[kept][:, kept].nnz > 0):
@@ -230,6 +239,8 @@ def join_rows(other: Frame, table: Frame, rows: np.ndarray) -> np.ndarray:
     """The rows of ``other`` that go with these of the table: by id, or else by position."""
     own, ids = table.ids, other.ids
     if _shares_index(other, table):
+        if table.index.equals(other.index):
+            return rows
         own, ids = as_ids(table.index), as_ids(other.index)
     elif own and ids and own != ids and only_counts_rows(other) and not other.has_index:
         if not set(own) <= set(ids):

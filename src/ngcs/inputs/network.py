@@ -77,10 +77,9 @@ def place(
         if options.weights is None:
             refuse_distances(graph)
         weights = _moved(graph.weights, places[rows], len(kept))
-        is_distance = options.weights == "distances"
-        return Network(
-            nearest_by_distance(weights, options.n_neighbors) if is_distance else weights
-        )
+        if options.weights == "distances":
+            weights = nearest_by_distance(weights, options.n_neighbors)
+        return Network(weights, None if table.spatial is None else np.asarray(table.spatial)[kept])
     points, rows = graph.points[nodes], rows[nodes]
     frames = [(table.obs or table, rows)]
     frames += [] if graph.frame is None else [(graph.frame.obs or graph.frame, nodes)]
@@ -101,13 +100,11 @@ def _sections(
         return find_sections(points, frames, source)
     if not isinstance(given, str):
         labels, (table, rows) = as_frame(given, "sections"), frames[0]
-        return "sections", section_codes(
-            labels, int(labels.has_index), join_rows(labels, table, rows)
-        )
+        return "sections", section_codes(labels, -1)[join_rows(labels, table, rows)]
     if given == "none":
         return "", None
     frame, rows = next((pair for pair in frames if given in pair[0].names), frames[-1])
-    return given, section_codes(frame, frame.find([given])[0], rows)
+    return given, section_codes(frame, frame.find([given])[0])[rows]
 
 
 def _moved(weights: Any, places: np.ndarray, n_rows: int) -> Any:

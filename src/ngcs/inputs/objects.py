@@ -69,7 +69,7 @@ def _from_anndata(adata: Any, source: str, layer: str | None) -> Frame:
     X = X.to_memory() if hasattr(X, "to_memory") else X
     frame = Frame.of_matrix(X if sparse.issparse(X) else unmasked(X), source, list(adata.var_names))
     obs = obs_frame(owner, source)
-    return replace(frame, ids=obs.ids, obs=obs)
+    return replace(frame, ids=obs.ids, obs=obs, spatial=owner.obsm.get("spatial"))
 
 
 def obs_frame(adata: Any, source: str) -> Frame:
@@ -111,6 +111,8 @@ def _as_column(values: Any) -> Column:
     kind = values.dtype
     if isinstance(kind, np.dtype) and kind.kind in "biuf":
         return Column(np.asarray(values))
+    if getattr(kind, "kind", "") == "f":  # pandas' nullable, sparse and Arrow floats
+        return Column(values.to_numpy(dtype=float, na_value=np.nan))
     if is_a(values, "polars", "Series") and kind.is_numeric() and not kind.is_decimal():
         return Column(values.to_numpy())
     is_category = str(kind).lower().startswith(("categor", "enum"))

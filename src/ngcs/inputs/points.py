@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from ngcs.inputs.column import category_key
 from ngcs.inputs.errors import InputError, examples
-from ngcs.inputs.frame import Frame, finite_numbers
+from ngcs.inputs.frame import Frame, categories, finite_numbers
 from ngcs.inputs.graph import Graph
 from ngcs.inputs.ids import SECTION_NAMES, data_columns, identify
 from ngcs.inputs.options import Options
@@ -63,9 +62,8 @@ def _unnamed_axes(frame: Frame) -> list[int]:
     )
 
 
-def section_codes(frame: Frame, position: int, rows: np.ndarray) -> np.ndarray:
-    codes, words = frame.filled(position)
-    return np.unique(list(map(category_key, words)), return_inverse=True)[1][codes[rows]]
+def section_codes(frame: Frame, position: int) -> np.ndarray:
+    return np.nan_to_num(categories(frame, position, is_asked=True)[0], nan=-1).astype(int)
 
 
 def find_sections(
@@ -109,6 +107,6 @@ def _labels(
         for j, name in enumerate([] if isinstance(frame.columns, range) else frame.names):
             is_named = SECTION_NAMES.fullmatch(name) or _SAMPLE_NAMES.fullmatch(name)
             if is_named or (every and getattr(frame.columns[j], "words", None)):
-                codes, words = frame.column(j).coded()
-                if 1 < len(words) <= len(codes) / 5:
+                codes = section_codes(frame, j)
+                if 0 < codes.max() < len(codes) / 5:
                     yield name, codes[rows]

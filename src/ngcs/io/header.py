@@ -187,7 +187,7 @@ def find_layout(rows: list[Row], comments: list[Row], source: str, hints: Hints)
     are_whole = ~_has_decimals(sample.numbers) & np.isfinite(sample.numbers).any(axis=0)
     n_distinct = 1 + np.count_nonzero(np.diff(np.sort(sample.numbers, axis=0), axis=0), axis=0)
     is_text = sample.has_words | (are_whole & (n_distinct >= 0.9 * len(sample.body)))
-    is_text[0] = True
+    is_text[0] |= not _has_decimals(sample.numbers[:, 0])
     is_text |= hints.is_network and width <= WIDEST_EDGE_LIST
     for j, name in enumerate(header or [f"column_{j + 1}" for j in range(width)]):
         is_text[j] |= id_rank(name) > 0 or name.casefold() in sample.known_names

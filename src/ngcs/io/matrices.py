@@ -53,21 +53,24 @@ def _read_mtx(source: Source) -> Any:
     return mmread(source.path, spmatrix=False)
 
 
+def beside_10x(path: Path) -> dict[str, Path]:
+    """The lists of barcodes and of features that lie beside Cell Ranger's matrix."""
+    prefix, is_matrix, _ = path.name.partition("matrix.mtx")
+    stems = ("barcodes", "features", "genes") if is_matrix else ()
+    paths = [(s, path.with_name(f"{prefix}{s}.tsv{end}")) for s in stems for end in ("", ".gz")]
+    return {stem.replace("genes", "features"): path for stem, path in paths if path.is_file()}
+
+
 def read_10x(source: Source) -> Frame | None:
-    """Cell Ranger's genes by cells, as a row per cell, if its barcodes lie beside it."""
-    prefix, is_matrix, _ = source.path.name.partition("matrix.mtx")
-
-    def beside(*stems: str) -> list[list[str]] | None:
-        for name in (f"{prefix}{stem}.tsv{end}" for stem in stems for end in (".gz", "")):
-            if is_matrix and (path := source.path.with_name(name)).is_file():
-                opener: Any = gzip.open if name.endswith(".gz") else open
-                with reading(Source(path)), opener(path, "rt", encoding="utf-8-sig") as file:
-                    return [line.strip().split("\t") for line in file if line.strip()]
+    """Genes by cells, as a row per cell, if the barcodes lie beside it."""
+    lists = {}
+    for kind, path in beside_10x(source.path).items():
+        opener: Any = gzip.open if path.suffix == ".gz" else open
+        with reading(Source(path)), opener(path, "rt", encoding="utf-8-sig") as file:
+            lists[kind] = [line.strip().split("\t") for line in file if line.strip()]
+    if "barcodes" not in lists:
         return None
-
-    if (barcodes := beside("barcodes")) is None:
-        return None
-    genes, matrix = beside("features", "genes"), read_matrix(source).T
+    barcodes, genes, matrix = lists["barcodes"], lists.get("features"), read_matrix(source).T
     shape = len(barcodes), matrix.shape[1] if genes is None else len(genes)
     if matrix.shape != shape and matrix.shape[::-1] != shape:
         raise InputError(

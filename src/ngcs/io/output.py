@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from ngcs.inputs.errors import InputError
+from ngcs.io.matrices import beside_10x
 from ngcs.io.writing import as_text
 
 
@@ -22,7 +23,7 @@ def to_csv(table: pl.DataFrame, path: Path) -> str:
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse, before any work, outputs that cannot be written or that would destroy something."""
-    inputs, seen = list(inputs), set()
+    inputs, seen = [path for one in inputs for path in (one, *beside_10x(one).values())], set()
     for path in outputs:
         target = path.resolve()
         if path.exists() and any(path.samefile(other) for other in inputs):

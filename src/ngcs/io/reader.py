@@ -89,21 +89,26 @@ def read_study(
     join = join_nodes(graph, frame, settings)
     linked = _Rows(replace(frame, ids=join.ids), _unrepeated(frame, settings), home, settings)
     n_unrepeated = len(linked.kept)
+    if isinstance(settings.sections, str) and settings.sections in frame.names:
+        reasons.setdefault(frame.names.index(settings.sections), "sections")
+    table, used = roles.covariates_of(linked.frame, picked, reasons, settings)
+    roles.refuse_totals_row(table, frame, graph.ids)
     sides = {why: [linked.beside(item, why) for item in items] for why, items in asked.items()}
     nuisance_names = [name for side in sides["nuisance"] for name in side.labels]
     Frame(frame.names + nuisance_names, [], "categorical").find(settings.categorical)
-    if settings.missing == "drop-rows":
-        whole = roles.covariates_of(linked.frame, picked, reasons, settings)[0]
-        complete = complete_rows(whole.take_rows(linked.kept), *sides["nuisance"], *sides["totals"])
+    needed = sides["nuisance"] + sides["totals"]
+    needed += [table.take_rows(linked.kept)] if settings.missing == "drop-rows" else []
+    if needed and settings.missing in ("drop-rows", "impute"):
+        complete = complete_rows(*needed)
         sides = {why: [side.take_rows(complete) for side in sides[why]] for why in sides}
         linked = replace(linked, kept=linked.kept[complete])
     placed = place(graph, join.rows, linked.kept, frame, settings)
-    if placed.sections in frame.names and not frame.obs:
-        reasons.setdefault(frame.names.index(placed.sections), "sections")
-    table, used = roles.covariates_of(linked.frame, picked, reasons, settings)
+    if placed.sections in table.labels and not frame.obs:
+        reasons[frame.names.index(placed.sections)] = "sections"
+        table, used = roles.covariates_of(linked.frame, picked, reasons, settings)
     columns = columns_of(frame, table, used, settings.layer)
 
-    tables, rows = {"linked": linked.take(table, graph.ids)}, {"linked": linked}
+    tables, rows = {"linked": linked.take(table)}, {"linked": linked}
     facts = {
         "Network": f"{graph.source}: {graph.how}",
         "Table": _describe(frame, tables["linked"], frame.n_rows - n_unrepeated),
@@ -148,9 +153,7 @@ class _Rows:
     home: Source | None  # the frame's file
     options: Options
 
-    def take(self, table: Table, nodes: list[str] | None = None) -> Table:
-        if self.frame.is_file:
-            roles.refuse_totals_row(table, nodes)
+    def take(self, table: Table) -> Table:
         if self.home and table.ids is None:  # results from a file need ids
             table = replace(table, ids=list(map(str, range(1, table.n_rows + 1))))
         return table.take_rows(self.kept)
@@ -182,6 +185,7 @@ def _read_further(
         frame = resolve.frame_of(data, name, replace(options, header=True))
     frame, used = locate(frame, columns, resolve.response_column(response, frame, home))
     table, unseen = same_table(frame, used, columns)
+    roles.refuse_totals_row(table, frame)
     kept = complete_rows(table) if options.missing == "drop-rows" else np.arange(frame.n_rows)
     rows = _Rows(frame, kept, home, options)
     table = rows.take(table)

@@ -12,7 +12,7 @@ from ngcs.inputs.frame import Frame, find_columns
 from ngcs.io.dialect import Row
 from ngcs.io.header import Hints, find_layout
 from ngcs.io.source import Source, import_extra, require_room_to_unzip
-from ngcs.io.text import SAMPLE_LINES, as_column, as_frame, collect_rows
+from ngcs.io.text import SAMPLE_LINES, as_frame, collect_rows, frame_of
 
 WORKBOOKS = ("xlsx", "xlsm", "xls", "ods")
 
@@ -32,10 +32,7 @@ def read_parquet(source: Source) -> Frame:
         is_default = level["name"] is None and (level["start"], level["step"]) == (0, 1)
         if len(labels) == frame.height and not is_default:
             index.append(pl.Series(str(level["name"] or ""), labels))
-    columns = index + frame.get_columns()
-    return Frame(
-        [c.name for c in columns], list(map(as_column, columns)), source.name, is_file=True
-    )
+    return frame_of(index + frame.get_columns(), source)
 
 
 def read_workbook(source: Source, hints: Hints) -> Frame:

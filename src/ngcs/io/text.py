@@ -4,6 +4,7 @@ import gzip
 import io
 import unicodedata
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -103,7 +104,7 @@ def _read_quickly(
         frame.is_empty()
         or any(column.count() for column in beyond)
         or any(0 < c.null_count() < len(c) or (c.has_nulls() and gaps is columns) for c in gaps)
-        or columns[0].str.contains(r"^([#%`]|$)").any()
+        or (is_text[0] and columns[0].str.contains(r"^([#%`]|$)").any())
         or any(c.str.contains(r'^["{]|\r').any() for c in columns if c.dtype == pl.String)
     )
     return [] if is_irregular else columns
@@ -140,7 +141,7 @@ def _as_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:
     return numbers.scatter(failed.filter(is_gap), np.nan) if is_gap.any() else numbers
 
 
-def as_column(cells: pl.Series, decimal_comma: bool = False) -> Column:
+def _as_column(cells: pl.Series, decimal_comma: bool = False) -> Column:
     """Text is kept only where numbers would not give it back."""
     if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
         is_exact = cells.dtype.is_integer() and not cells.has_nulls()
@@ -156,20 +157,33 @@ def as_column(cells: pl.Series, decimal_comma: bool = False) -> Column:
     return Column(codes.to_numpy(), words.to_list(), is_category, decimal_comma)
 
 
+def _is_empty(cells: pl.Series) -> bool:
+    return bool((cells == "" if cells.dtype == pl.String else cells.is_nan()).all())
+
+
+def frame_of(cells: list[pl.Series], source: Source, decimal_comma: bool = False) -> Frame:
+    """The columns of floats go into one matrix at once, which is then never copied."""
+    floats = {j: series for j, series in enumerate(cells) if series.dtype == pl.Float64}
+    place = {j: k for k, j in enumerate(floats)}
+    columns = [
+        place[j] if j in place else _as_column(c, decimal_comma) for j, c in enumerate(cells)
+    ]
+    block = pl.DataFrame({str(j): series for j, series in floats.items()})
+    matrix = block.to_numpy() if floats else None
+    return Frame([series.name for series in cells], columns, source.name, matrix, is_file=True)
+
+
 def as_frame(cells: list[pl.Series], layout: Layout, source: Source) -> Frame:
     """Name the columns, and drop unnamed empty ones that stray separators left at either end."""
     header, columns = list(layout.header or [""] * layout.width), []
-    for series, is_text in zip(cells, layout.is_text, strict=True):
-        is_late = series.dtype == pl.String and layout.decimal_comma and not is_text
+    for j, (series, name) in enumerate(zip(cells, header, strict=True)):
+        is_late = series.dtype == pl.String and layout.decimal_comma and not layout.is_text[j]
         if is_late and not (numbers := _as_numbers(series, decimal_comma=True)).has_nulls():
             series = numbers
-        columns.append(as_column(series, layout.decimal_comma))
-    # An unnamed first column keeps its empty name, which marks it as row labels.
-    names = [
-        unicodedata.normalize("NFC", name) or ("" if layout.header and not j else f"column_{j + 1}")
-        for j, name in enumerate(header)
-    ]
+        # An unnamed first column keeps its empty name, which marks it as row labels.
+        made_up = "" if layout.header and not j else f"column_{j + 1}"
+        columns.append(series.alias(unicodedata.normalize("NFC", name) or made_up))
     for end in (-1, 0):
-        while columns and not header[end] and not columns[end].coded()[1]:
-            del header[end], names[end], columns[end]
-    return Frame(names, columns, source.name, has_header=bool(layout.header), is_file=True)
+        while columns and not header[end] and _is_empty(columns[end]):
+            del header[end], columns[end]
+    return replace(frame_of(columns, source, layout.decimal_comma), has_header=bool(layout.header))
