@@ -125,7 +125,7 @@ class ExperimentDisplay(Section):
     more_figures: dict[Name, Figure] = {}
     """Further figures, by file name."""
     title: str | None = None
-    """The heading of its figure and report section. The report is sorted by it."""
+    """The heading of its figure and report section. A number, as in `2b.`, sorts the report."""
     caption: str = ""
     """Shown in the reports, before the grid's settings. `{N}` stands for the value of `N`."""
     claim: str = ""

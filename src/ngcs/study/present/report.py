@@ -1,6 +1,7 @@
 """One offline page: the leaderboards, the claims, then every figure and table."""
 
 import base64
+import re
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +80,9 @@ def write_report(
 
 
 def _place(view: View) -> tuple:
-    return list(CHAPTERS).index(view["part"]), sort_key(view["title"])
+    """By chapter, then by a title's number, such as "3a." or "B.", then in the config's order."""
+    number = re.match(r"(\d+[a-z]?|[A-Z])\.|", view["title"])
+    return list(CHAPTERS).index(view["part"]), sort_key(number and number[1])
 
 
 def _read_standings(path: Path, view: View) -> pl.DataFrame:

@@ -225,10 +225,10 @@ def _notes(spec: View, rows: pl.DataFrame, shown: pl.DataFrame, cut: bool) -> st
         span = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
         errors = "" if spec["kind"] == "phase" else ", ± 2 standard errors"
         notes.append(f"Means of {span} replicates{errors}")
-    rules = {method["rule"] for method in spec["methods"].values()} - {None}
+    rules = [method["rule"] for method in spec["methods"].values() if method["rule"]]
     if phrases.rules_differ(spec, spec["metrics"]):
         notes += ["Threshold rules differ [in brackets]"] * (spec["x"] == "method")
-    elif any(rules) and any(metric["cut"] for metric in spec["metrics"].values()):
+    elif len(rules) > len(spec["methods"]) / 2 and any(metric["cut"] for metric in spec["metrics"].values()):
         notes.append(f"Threshold rule: {rules.pop()}")
     if "failed" in rows["metric"]:
         notes.append("Some calls failed: see the table")

@@ -37,6 +37,8 @@ _MARKERS = "sX^<>vPphd"
 _STYLES = {
     "ngcs": ("vermilion", "D"),
     "ngcs_adjusted": ("violet", "d"),
+    "ngcs_auto": ("orange", "d"),
+    "ngcs_no_network": ("blue", "d"),
     "ngcs_paper": ("blue", "o"),
     "ngcs_laplacian": ("wine", "s"),
     "ngcs_directed": ("mint", "<"),
