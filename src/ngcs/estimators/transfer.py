@@ -10,7 +10,7 @@ from sklearn.base import (
     TransformerMixin,
     clone,
 )
-from sklearn.utils import check_array
+from sklearn.utils import ClassifierTags, Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
@@ -163,6 +163,12 @@ class NGClu(ClusterMixin, _TransferEstimator):
         """Each row's probability of each cluster under the fitted mixture."""
         rows = self._rows(X)
         return self.model_.probabilities(rows)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # scikit-learn reads these of whatever has predict_proba; the default is two clusters.
+        tags.classifier_tags = ClassifierTags(multi_class=False)
+        return tags
 
 
 class NGReg(RegressorMixin, _TransferEstimator):
