@@ -101,7 +101,7 @@ class _Search:
         self.spectral = selection.embedding[:, : 0 if embedding.adjusted else None]
 
     def best(self, n_clusters: int) -> tuple[_Space, Mixture]:
-        plain = self._space(["leading"], 2 * n_clusters)
+        plain = self._space(["leading"], self.features.shape[1])
         fits = [*self._guided_fits(n_clusters), (plain, self._covariate_led(plain, n_clusters))]
         # Judged on the labels that covariates alone give, a fit cannot agree by copying neighbours.
         agreement = np.array(
@@ -169,7 +169,7 @@ class _Search:
         return fits
 
     def _covariate_led(self, space: _Space, n_clusters: int) -> Mixture:
-        start = self._kmeans(space.points, n_clusters)
+        start = kmeans(space.points, n_clusters, self.rng, most_rows=max(_SAMPLE_ROWS, n_clusters))
         return fit_mixture(space.points, self.adjacency, start, n_clusters, spherical=True)
 
     def _space(self, names: list[str], rank: int, across_edges: bool = False) -> _Space:

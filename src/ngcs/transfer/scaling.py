@@ -18,6 +18,7 @@ from ngcs._compute.memory import require_memory
 _SMALLEST_BAG = 50
 # Beside a bag, whose rows have length 1, a measurement is as loud as its leading components.
 _MEASUREMENT_VARIANCE = 0.05
+_ORDINARY_KURTOSIS = 4
 _SPARSE_BELOW = 0.15
 
 
@@ -105,10 +106,13 @@ def learn_scaling(
 
     Z, _ = scaling._shares(E)
     mean = Z.mean(axis=0)
-    deviations = _map_cells(Z, lambda x, _, j: (x - mean[j]) ** 2).sum(axis=0)
-    if not isinstance(Z, np.ndarray):
-        deviations += (n_rows - np.bincount(Z.indices, minlength=len(mean))) * mean**2
-    variance = np.where(deviations > 1e-26 * n_rows, deviations / n_rows, 0)
+    squares = _map_cells(Z, lambda x, _, j: (x - mean[j]) ** 2)
+    zeros = 0 if isinstance(Z, np.ndarray) else n_rows - np.bincount(Z.indices, minlength=len(mean))
+    variance = (squares.sum(axis=0) + zeros * mean**2) / n_rows
+    variance[variance < 1e-26] = 0
+    kurtosis = ((squares * squares).sum(axis=0) + zeros * mean**4) / n_rows / (variance**2 + 1e-99)
+    # Standardising would let a column that is a few outliers set those rows apart.
+    tails = np.sqrt(_ORDINARY_KURTOSIS / np.maximum(kurtosis * ~is_indicator, _ORDINARY_KURTOSIS))
     # The levels of a category share the variance of one measurement.
     source = scaling.source
     variance = np.where(is_indicator, np.bincount(source, variance)[source], variance)
@@ -117,7 +121,7 @@ def learn_scaling(
         in_bag,
         # What a binary word's mean square is under tf-idf.
         share * (1 + np.log((1 + n_rows) / (1 + share * n_rows))) ** 2,
-        min(_MEASUREMENT_VARIANCE, 1 / n_measurements),
+        min(_MEASUREMENT_VARIANCE, 1 / n_measurements) * tails,
     )
     scale = np.sqrt(loudness / np.where(variance > 0, variance, np.inf))
     return replace(scaling, centre=np.where(share > 0.5, mean, 0), scale=scale)
