@@ -90,8 +90,9 @@ rule html_report:
     log:
         f"{RESULTS}/logs/html_report.log",
     params:
-        views=json.dumps(VIEWS),
-        figures=json.dumps(plan.figures),
+        # In a plain string, Snakemake would take a caption's {N} for a wildcard.
+        views=lambda wildcards: json.dumps(VIEWS),
+        figures=lambda wildcards: json.dumps(plan.figures),
         code=source_digest("ngcs.study.present.report:write_report"),
         template=file_digest(Path(ngcs.study.__file__).parent / "present/report.html.j2"),
     script:

@@ -15,7 +15,7 @@ rule record:
     log:
         f"{RESULTS}/logs/record.log",
     params:
-        run=as_param(describe_run(plan, plan.active)),
+        run=lambda wildcards: as_param(describe_run(plan, plan.active)),
         code=source_digest("ngcs.study.run.records:write_records"),
     script:
         "../scripts/record.py"
