@@ -48,7 +48,7 @@ class Findings:
         if np.isnan(error):
             return both
         return (
-            f"cross-validated {both} (difference {ours - plain:+.3f}, standard error {error:.3f})"
+            f"cross-validated {both} (difference {ours - plain:+z.3f}, standard error {error:.3f})"
         )
 
     @property
