@@ -1,14 +1,12 @@
 # The default study. README.md in this folder explains every key.
 seed: 2025
 repetitions: 50
-block_size: 25
+block_size: 50
 results_dir: results
 figures_dir: figures
 
 methods:
-  paper_bh: {use: ngcs_paper, threshold: bh, label: Paper's statistic}
-  moran_strongest: {use: moran_permuted, by_degree: true, label: "Moran's I, normalised, permutation null"}
-  regularized_30: {use: paper_permuted, matrix: regularized, K_hat: 30, label: "Regularised Laplacian, K̂ = 30, permutation null"}
+  normalized_permuted: {use: moran_permuted, by_degree: true, label: "Moran's I, normalised, permutation null"}
   regularized_100: {use: paper_permuted, matrix: regularized, K_hat: 100, label: "Regularised Laplacian, K̂ = 100, permutation null"}
   hotspot_6: {use: hotspot, neighbours: 6, label: "Hotspot, 6 neighbours"}
   sparkx_shares: {use: sparkx, per_total: true, label: SPARK-X on shares of the total}
@@ -32,7 +30,6 @@ experiments:
     grid: {N: 1000, p: 1200, s: 50, K: 3, signal: 0.2}
     methods: [ngcs_paper, chi2]
     metrics: [influential_density, null_density]
-    block_size: 50
 
   eigenvectors:
     part: paper
@@ -41,7 +38,6 @@ experiments:
     grid: {N: 1000, p: 1200, s: 50, K: 3, signal: 0.2, K_hat: [1, 2, 3, 4, 6, 10]}
     methods: [ngcs_paper, chi2]
     metrics: [power, influential_density]
-    block_size: 50
 
   selection:
     part: paper
@@ -75,7 +71,6 @@ experiments:
       kept: [0, 10, 20, 30, 40, 50, 60, 80, 100, 150, 250]
     methods: [ngcs_paper, ngcs_laplacian, chi2, oracle]
     metrics: [true_in_top, n_selected, n_true, any_selected]
-    block_size: 50
 
   clustering:
     part: paper
@@ -100,15 +95,16 @@ experiments:
     grid:
       model: rdpg
       K: 10
-      N: 800
       n: 200
       p: 1000
       s: 50
-      centred: false
-      degree: [6, 20]
-      signal: [0.8, 1.6, 3.2, 12.8]
+      study_1:
+        N = 800, mean degree 20: {N: 800, degree: 20, centred: false}
+        N = 100, mean degree 5: {N: 100, degree: 5, centred: true}
+      signal: [1.6, 3.2, 6.4, 12.8]
     methods: [ngcs_paper, lasso, mcp, scad, all_columns, true_support, mean, ngcs, ridge_scaled]
     metrics: [rmse, regression_bound]
+    block_size: 25
 
   weibo_selection:
     part: paper
@@ -137,7 +133,7 @@ experiments:
   # ---- Checks of what the slides claim but do not show. ----
 
   grid:
-    part: paper  # check
+    part: check
     title: Selection and prediction over models, p, β and signal
     claim: The network lets NGCS find columns that a regression on Study 2 alone cannot.
     task: regression
@@ -149,13 +145,13 @@ experiments:
       degree: 20
       p: [100, 200, 400]
       beta: [0.3, 0.5, 0.7]
-      signal_rate: [10, 30, 90]
+      signal_rate: [8, 20, 50]
     methods: [ngcs, ngcs_paper, chi2, lasso, mcp, scad]
     metrics: [rmse, f1, fdp, recall, average_precision]
     block_size: 10
 
   phase:
-    part: paper  # check
+    part: check
     title: Phase diagram of sure screening
     claim: >-
       If κ_A ≥ max(16(1 − β), 14) log p, every influential column ranks first with high
@@ -172,39 +168,37 @@ experiments:
     metrics: [perfect_ranking, all_kept, extras_per_log2p, kappa_ratio]
 
   oracle_gap:
-    part: paper  # check
+    part: check
     title: Distance from the supervised oracle
     claim: With a degree of order log N, NGCS achieves the rate of supervised learning.
     grid: {model: [sbm, dcsbm, rdpg], N: [125, 500, 2000, 4000], degree_rate: 3, p: 400, s: 20, signal_rate: 10}
     methods: [ngcs_paper, oracle, chi2]
     metrics: [missed_from_top]
-    block_size: 50
 
   weibo_topics:
-    part: paper  # check
+    part: check
     title: Weibo regression on each of the ten topics
     claim: NG-Reg predicts a user's position on a given topic.
     task: regression
     generator: weibo
     grid: {N: 2000, p: 3000, n2: 300, topic: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]}
-    methods: [ngcs, ngcs_paper, lasso, mean]
+    methods: [ngcs, ngcs_paper, mean]
     metrics: [rmse]
-    repetitions: 10
-    block_size: 5
+    repetitions: 8
 
   weibo_simulated:
-    part: paper  # check
+    part: check
     title: Simulated data of the Weibo study's shape
     task: regression
     generator: weibo_simulated
     grid: {N: 2000, p: 3000, topic: 6, n2: [100, 300]}
-    methods: [ngcs_paper, lasso, mcp, scad]
+    methods: [ngcs_paper, lasso, mcp, scad, glmnet]
     metrics: [rmse, n_selected, n_true]
     repetitions: 10
     slides_layout: true
 
   manifold:
-    part: paper  # check
+    part: check
     title: Points on a sphere, joined to those nearby
     claim: The spectral information is useful beyond these models, for example on manifold data.
     grid: {model: sphere, K: 3, K_hat: 4, N: 600, p: 400, s: 40, threshold: bh, signal: [0.15, 0.22, 0.3, 0.45]}
@@ -213,7 +207,7 @@ experiments:
     repetitions: 20
 
   noise:
-    part: paper  # check
+    part: check
     title: Power under noise that is not normal
     grid: {N: 600, p: 400, s: 40, signal: 0.27, threshold: bh, noise: [gaussian, t3, lognormal, poisson]}
     methods: [ngcs, ngcs_paper, ngcs_regularized, anova, chi2, oracle]
@@ -229,7 +223,6 @@ experiments:
     methods: [ngcs, ngcs_paper, ngcs_regularized, anova, moran_normalized, laplacian_score, oracle]
     metrics: [average_precision, f1, fdp, recall, missed_from_top]
     repetitions: 20
-    block_size: 10
 
   weibo_opponents:
     part: extension
@@ -245,7 +238,7 @@ experiments:
     title: Power and false discoveries on real networks
     generator: dataset
     grid: {dataset: [cora, chameleon, facebook_pages], columns: 200, alpha: 0.01, threshold: bh}
-    methods: [ngcs, ngcs_paper, paper_permuted, regularized_30, regularized_100, moran_normalized, moran_strongest, laplacian_score]
+    methods: [ngcs, ngcs_paper, paper_permuted, regularized_100, moran_normalized, moran_permuted, normalized_permuted, laplacian_score]
     metrics: [average_precision, power, null_rate, fdp]
     repetitions: 5
 
@@ -267,7 +260,6 @@ experiments:
     methods: [ngcs, ngcs_paper, moran]
     metrics: [null_rate, any_selected]
     repetitions: 20
-    block_size: 10
 
   misspecification:
     part: extension
@@ -318,7 +310,7 @@ experiments:
       p: 200
       s: 20
       noise: lognormal
-      signal: 0.3
+      signal: 0.12
       alpha: 0.01
       threshold: bh
     methods: [ngcs, imputed, moran_normalized]
@@ -419,7 +411,6 @@ experiments:
     methods: [ngcs, ngcs_no_network, ridge_raw, ridge_scaled, ridge_svd20, ridge_svd100]
     metrics: [r2, coverage]
     repetitions: 10
-    block_size: 5
 
   real_clustering:
     part: extension
@@ -437,7 +428,7 @@ experiments:
     methods: [ngcs, ngcs_paper, network_only, score, casc, nac, smoothed_kmeans, kmeans, kmeans_50]
     metrics: [accuracy, ari, nmi]
     repetitions: 10
-    block_size: 2
+    block_size: 5
 
   real_cluster_count:
     part: extension
@@ -448,14 +439,12 @@ experiments:
     methods: [ngcs_auto]
     metrics: [n_clusters, nmi]
     repetitions: 2
-    block_size: 1
 
   clustering_opponents:
     part: extension
     title: Clustering a DCSBM against the strongest opponents
     task: clustering
-    grid: {N: 800, n: 200, p: 400, s: 50, K: [3, 5], degree: [8, 20], signal: 0.45}
+    grid: {N: 800, n: 200, p: 400, s: 50, signal: 0.45, K: [2, 3, 5], degree: [8, 20]}
     methods: [ngcs, ngcs_auto, ngcs_paper, network_only, score, casc, nac, smoothed_kmeans, kmeans]
     metrics: [error, error_linked, error_unlinked, ari, found_k]
     repetitions: 20
-    block_size: 10

@@ -105,7 +105,10 @@ METHODS = {
         "extension:ngcs_auto", "Calibrated NGCS, K chosen", family="calibrated", tasks=_CLUSTERING
     ),
     "ngcs_no_network": _method(
-        "extension:ngcs_ablated", "Same model, no network", family="calibrated", tasks=_PREDICTION
+        "extension:ngcs_no_network",
+        "Same model, no network",
+        family="calibrated",
+        tasks=_PREDICTION,
     ),
     "ngcs_paper": _method("paper:ngcs_paper", "Paper's NGCS", paper=True),
     "ngcs_laplacian": _method(

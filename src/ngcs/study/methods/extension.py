@@ -33,12 +33,9 @@ def ngcs_auto(data: Data, seed: int) -> Result:
     return Result(labels=learned.clusters(data, ngcs(data, seed).selection, "auto", seed))
 
 
-def ngcs_ablated(data: Data, seed: int, task: str, left_out: str = "network") -> Result:
-    """The library's prediction without the network, or without one view of its embedding."""
-    embedding = learned.embedding_of(data, ngcs(data, seed).selection)
-    embedding = (
-        embedding.without_network() if left_out == "network" else embedding.without([left_out])
-    )
+def ngcs_no_network(data: Data, seed: int, task: str) -> Result:
+    """The library's prediction with all that the network taught its embedding left out."""
+    embedding = learned.embedding_of(data, ngcs(data, seed).selection).without_network()
     predict = learned.regression if task == "regression" else learned.classification
     return predict(data, embedding)
 

@@ -11,8 +11,6 @@ from ngcs.study.methods.features import components, scaled
 
 # Ridge penalties tried, as multiples of the mean squared length of a centred row.
 _PENALTIES = np.geomspace(1e-2, 1e3, 16)
-# For rows of mean squared length 1.
-_LOGISTIC_C = 10
 
 
 def ridge(data: Data, task: str, scale: bool = True, svd: int | None = None) -> Result:
@@ -28,11 +26,12 @@ def ridge(data: Data, task: str, scale: bool = True, svd: int | None = None) -> 
 def logistic(data: Data, svd: int | None = None) -> Result:
     """Multinomial logistic regression with a ridge penalty."""
     training, test = _features(data, True, svd)
-    return logistic_classes(training, data.z, test)
+    # Of 3, 10, 100 and 1,000, these do best on average over the four labelled data sets.
+    return logistic_classes(training, data.z, test, C=10 if svd else 100)
 
 
-def logistic_classes(training: Any, classes: np.ndarray, test: Any) -> Result:
-    """The likeliest class of each test row, and its probability."""
+def logistic_classes(training: Any, classes: np.ndarray, test: Any, C: float = 10) -> Result:
+    """Each test row's likeliest class and its probability. `C` is for rows of length 1."""
     from sklearn.linear_model import LogisticRegression
 
     if len(np.unique(classes)) == 1 or not (size := (training * training).sum()):
@@ -41,7 +40,7 @@ def logistic_classes(training: Any, classes: np.ndarray, test: Any) -> Result:
     if sparse.issparse(training):  # A column that is empty here gets no coefficient.
         seen = np.unique(training.indices)
         training, test = training[:, seen], test[:, seen]
-    model = LogisticRegression(C=_LOGISTIC_C * training.shape[0] / size, tol=1e-3, max_iter=1000)
+    model = LogisticRegression(C=C * training.shape[0] / size, tol=1e-3, max_iter=1000)
     probabilities = model.fit(training, classes).predict_proba(test)
     return Result(
         prediction=model.classes_[probabilities.argmax(axis=1)],

@@ -1,3 +1,1 @@
 """Built-in metrics. One that does not apply to a method returns None."""
-
-BIN_WIDTH = 0.05

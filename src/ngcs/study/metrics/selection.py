@@ -6,10 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from ngcs.study.data import Data, Result
-from ngcs.study.metrics import BIN_WIDTH
 from ngcs.study.sharing import shared
 
-_BINS = round(1 / BIN_WIDTH)
+_BINS = 20
 # A histogram as {left edge of a bin: density}, or the density in one bin.
 Density = dict[float, float] | float | None
 
