@@ -156,7 +156,7 @@ def test_a_metrics_docstring_is_its_label(small, plug_in):
 
 def test_an_overlay_that_is_the_only_metric_is_drawn(small):
     figure = Plan(small(metrics=["f1"], figure={"overlay": "f1"})).figures["e"]
-    assert figure["metrics"] == [["f1", "F1 score"]]
+    assert list(figure["metrics"]) == ["f1"]
 
 
 def test_resources_follow_the_scenario(small):

@@ -11,8 +11,8 @@ from ngcs.study.files import read_table, write_table
 from ngcs.study.methods.paper import ngcs_paper
 from ngcs.study.present import summary
 from ngcs.study.run import runner, shards
-from ngcs.study.run.costs import START_SECONDS, Costs
 from ngcs.study.run.answers import as_data
+from ngcs.study.run.costs import START_SECONDS, Costs
 from ngcs.study.sharing import shared
 
 

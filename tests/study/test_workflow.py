@@ -32,11 +32,11 @@ def spread(data):
         calls.write(".")
     return {"scores": data.X.var(axis=0)}
 
-def shaky(data, seed):
+def shaky(data, seed, k=1):
     if pathlib.Path("stall").exists():
         pathlib.Path("stalled").touch()
         time.sleep(60)
-    return {"support": [1 // (seed % 2)]}
+    return {"support": [seed % 6 // k]}
 """
 SMALL = {"N": 100, "p": 30, "s": 5}
 CONFIG = {
@@ -50,7 +50,7 @@ CONFIG = {
             "metrics": ["missed_from_top"],
             "caption": "<script>alert(1)</script> *stays* text",
         },
-        "two": {"grid": SMALL, "methods": ["own.py:shaky"], "metrics": ["recall"]},
+        "two": {"grid": SMALL | {"k": [0, 1]}, "methods": ["own.py:shaky"], "metrics": ["recall"]},
         "absent": {"generator": "weibo", "grid": {"p": 20}, "methods": ["chi2"]},
     },
 }
@@ -115,7 +115,7 @@ def test_the_files_of_a_run(done):
     failures = list(csv.DictReader(done.read("failures.csv").splitlines()))
     assert f"{len(failures)} method calls failed" in done.log
     assert f"two: {len(failures)} of the calls failed. The first is shaky" in done.log
-    assert {int(row["seed"]) % 2 for row in failures} == {0}
+    assert [row["scenario"] for row in failures] == ["k=0"] * 4
     with gzip.open(done.results / "replicates.csv.gz", "rt") as file:
         rows = list(csv.DictReader(file))
     assert [row["signal"] for row in rows if row["method"] == "spread"] == ["0.5"] * 4 + ["1"] * 4
@@ -125,8 +125,10 @@ def test_the_files_of_a_run(done):
     assert (manifest["seed"], manifest["skipped_experiments"]) == (2025, ["absent"])
 
 
-def test_a_second_run_does_nothing(done):
+def test_a_second_run_does_nothing_and_snakemakes_report_keeps_text_as_text(done):
     assert "Nothing to be done" in done.run()
+    done.run("--report", "snakemake.html")
+    assert "*stays*" in (done.folder / "snakemake.html").read_text(encoding="utf-8")
 
 
 def test_one_experiment_by_name_adds_its_new_blocks_and_leaves_the_manifest_true(done, again):

@@ -1,7 +1,7 @@
 """The simulation study behind the Snakefile.
 
-Data flows one way: `config` turns YAML into jobs, `runner` applies `generators`, `methods` and
-`metrics` to a block of replicates, `summary` averages them, and `plots` and `report` show them.
+Data flows one way: `config` turns YAML into jobs, `run` applies `generators`, `methods` and
+`metrics` to a block of replicates, and `present` averages and shows them.
 The Snakefile imports this package, so nothing heavy is imported here.
 """
 

@@ -11,7 +11,7 @@ from ngcs.study.config.schema import MAX_ENTRIES
 from ngcs.study.datasets import DATASETS, LINKED_SHARE
 from ngcs.study.files import agree
 
-_ALTERNATIVES = {"beta": "s", "signal_rate": "signal", "degree_rate": "degree"}
+ALTERNATIVES = {"beta": "s", "signal_rate": "signal", "degree_rate": "degree"}
 _MODELS_USING = {"heterogeneity": {"dcsbm"}, "mixing": {"sbm", "dcsbm"}, "concentration": {"rdpg"}}
 _OUTCOMES = {"clustering": "labels", "classification": "labels", "regression": "response"}
 _WEIBO_USERS, _WEIBO_TOPICS = DATASETS["sinanet"].shape
@@ -44,7 +44,7 @@ def check_scenario(path: str, task: str, generator: Component, scenario: Variant
         raise ConfigError([*given, path][0], problem)
 
     N, n, p = shape(generator, scenario)
-    for name, other in _ALTERNATIVES.items():
+    for name, other in ALTERNATIVES.items():
         if name in scenario.settings and other in scenario.settings:
             refuse(f"give {name} or {other}, not both.", name)
     if (N + n) * p > MAX_ENTRIES:

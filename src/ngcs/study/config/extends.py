@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from ngcs.study.config.catalog import TASKS
+from ngcs.study.config.constraints import ALTERNATIVES
 from ngcs.study.config.parse import ConfigError, unknown
 
 # What the standard study says of its own results need not hold of a changed experiment.
 _NOT_INHERITED = ("claim", "claims", "reference", "slides_layout", "more_figures")
 _TIED_TO_THE_NAME = ("title", "caption", "part")
 _SIZES = ("repetitions", "block_size")
-_RIVALS = [{"beta", "s"}, {"signal_rate", "signal"}, {"degree_rate", "degree"}]
 _CODE = re.compile(r"(.+\.(?:py|[rR]))(:[\w.]+)")
 
 
@@ -94,7 +94,7 @@ def _extend(name: str, own: dict, config: dict, standard: dict) -> dict:
 def _merged_grid(inherited: dict, own: dict) -> dict:
     """Own keys win, also over a rival such as `beta` for `s`, or inside cases. Null removes one."""
     taken = {name for key, entry in own.items() for name in _parameters(key, entry)}
-    taken |= {name for rivals in _RIVALS if rivals & taken for name in rivals}
+    taken |= {name for pair in ALTERNATIVES.items() if taken & {*pair} for name in pair}
     grid: dict = {}
     for key, entry in inherited.items():
         if key in own or not isinstance(entry, dict):

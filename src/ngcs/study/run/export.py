@@ -11,7 +11,6 @@ from ngcs.io.writing import write_files
 from ngcs.study.data import Data
 
 
-
 def export_data(data: Data, folder: Path) -> list[Path]:
     """Write each array as `<field>.csv`. Subjects and columns are counted from 1."""
     N = data.X.shape[0]
