@@ -14,7 +14,6 @@ from ngcs import NGCS
 from ngcs.estimators.base import as_response
 from ngcs.inputs import InputError
 from ngcs.inputs.columns import Columns
-from ngcs.inputs.encoding import Encoder
 from ngcs.io.reader import read_rows, read_study
 from ngcs.selection import select_covariates
 
@@ -87,8 +86,8 @@ def test_numbers_as_categories(study, storage):
     read = read_study(storage(X), study.A, categorical="column_1")
     assert read.linked.levels == {0: ["0", "10", "20"]}
     new = read_rows(storage(X[1:3]), read.columns)[0]
-    numbers = sparse.csr_array(Encoder.fit(read.linked).transform(new)).toarray()
-    np.testing.assert_array_equal(numbers, np.c_[np.eye(3)[1:], study.X[1:3]])
+    numbers = sparse.csr_array(new.with_indicators()).toarray()
+    np.testing.assert_array_equal(numbers, np.c_[study.X[1:3], np.eye(3)[1:]])
     assert X[1, 0] == 10
 
 
@@ -100,8 +99,6 @@ def test_new_rows_get_study_1s_codes_from_saved_columns(study):
     new, line = read_rows("new.csv", columns)
     np.testing.assert_array_equal(new.values[:, 4], [2, 1, np.nan, np.nan])
     assert "'team=pink'" in line
-    filled = Encoder.fit(read.linked).transform(new)
-    np.testing.assert_allclose(filled[2, [1, 4, 5, 6]], [table.a.mean(), 1 / 3, 1 / 3, 1 / 3])
 
 
 def test_response_of_labels(study):
@@ -109,6 +106,21 @@ def test_response_of_labels(study):
     read = read_study("table.csv", "edges.csv", response="y", labels=True)
     assert read.response[:4].tolist() == ["Yes", "no", "Yes", None]
     assert "y" not in read.linked.labels
+
+
+@pytest.mark.parametrize("classes", [["-1", "1"], ["01", "02"], ["1.1", "1.10"]])
+@pytest.mark.parametrize("response", ["y", "y.csv:y"])
+def test_classes_keep_their_spelling(study, classes, response):
+    study.table.assign(y=classes * 30).to_csv("table.csv")
+    study.table.assign(y=classes * 30)[:10].to_csv("y.csv")
+    found = read_study("table.csv", "edges.csv", response=response, labels=True).response
+    assert found.tolist() == (classes * 30 if response == "y" else classes * 5 + [None] * 50)
+
+
+def test_response_of_some_rows_must_not_name_others(study):
+    pd.Series(range(5), ["n0", "n1", "n2", "n3", "m4"], name="y").rename_axis("id").to_csv("y.csv")
+    with pytest.raises(InputError, match="no row for 56 ids"):
+        read_study("table.csv", "edges.csv", response="y.csv")
 
 
 def test_totals_are_found_given_or_off(study, rng, ngcs):

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
 
 from ngcs._compute.arrays import unmasked
+from ngcs.inputs.columns import Columns
 from ngcs.inputs.objects import is_anndata, is_frame
 from ngcs.inputs.study import Study
 from ngcs.inputs.table import Table
@@ -50,14 +51,14 @@ class NetworkEstimator(BaseEstimator):
         """``inputs`` are those of :meth:`NGCS.fit`. ``like`` is a table whose columns to follow."""
         like = None if like is None else _checked(like, 1)
         study = read_study(_checked(X, 2), network, like=like, **inputs)
-        self._remember(study)
+        self._remember(study.columns)
         return study
 
-    def _remember(self, study: Study) -> None:
-        self._columns = study.columns
-        self.n_features_in_ = len(study.columns.names)
-        if study.columns.is_named:
-            self.feature_names_in_ = np.array(study.columns.names, dtype=object)
+    def _remember(self, columns: Columns) -> None:
+        self._columns = columns
+        self.n_features_in_ = len(columns.names)
+        if columns.is_named:
+            self.feature_names_in_ = np.array(columns.names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
 

@@ -44,6 +44,8 @@ class NGCS(SelectorMixin, NetworkEstimator):
     ----------
     pvalues_, log_pvalues_, qvalues_, scores_, effects_ : ndarray of shape (n_features,)
         NaN for a column that could not be tested. Rank by ``log_pvalues_``: it does not underflow.
+    patterns_ : ndarray of str
+        Whether neighbours "agree" or "disagree" on each column.
     notes_ : ndarray of str
         Why a column was not tested; empty if it was.
     n_components_ : int
@@ -123,7 +125,7 @@ class NGCS(SelectorMixin, NetworkEstimator):
         settings |= study.selector_inputs | {"random_state": as_seed(self.random_state)}
         with study.linked.naming_cells():
             selection = select_covariates(study.linked.values, study.weights, **settings)
-        self._remember(study)
+        self._remember(study.columns)
         self._skipped = study.linked.skipped
         self.coordinates_ = study.coordinates
         self.selection_ = selection
@@ -132,6 +134,7 @@ class NGCS(SelectorMixin, NetworkEstimator):
         self.pvalues_ = np.exp(selection.log_pvalues)
         self.qvalues_ = np.exp(selection.log_qvalues)
         self.effects_ = selection.effects
+        self.patterns_ = selection.pattern
         self.notes_ = selection.notes
         self.n_components_ = selection.n_components
         return self

@@ -12,7 +12,7 @@ import numpy as np
 MISSING_CATEGORIES = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "null", "NULL")
 MISSING_NUMBERS = {*map(str.lower, MISSING_CATEGORIES), "none", ".", "-", "?"}
 FORMATTED_NUMBER = re.compile(r"[-($€£]*\d+([.,\s]\d+)+ ?[-)%€]?|[($€£]\d+\)?|\d+ ?[-%€]")
-_WHOLE_FLOAT = re.compile(r"\d+(\.0+|(\.\d+)?[eE][-+]\d+)")
+_WHOLE_FLOAT = re.compile(r"-?\d+(\.0+|(\.\d+)?[eE][-+]\d+)")
 _SWAPPED = str.maketrans(",.", ".,")
 
 
@@ -41,8 +41,12 @@ def as_ids(values: Iterable[Any]) -> list[str]:
     return ids if "".join(ids).isascii() else [unicodedata.normalize("NFC", text) for text in ids]
 
 
+def _is_whole(number: Any) -> Any:
+    return np.isfinite(number) & (number == np.round(number))
+
+
 def _is_exact(number: Any) -> Any:
-    return (abs(number) < 2**53) & (number == np.round(number))
+    return (abs(number) < 2**53) & _is_whole(number)
 
 
 def whole_numbers(ids: list[str]) -> np.ndarray | None:
@@ -134,7 +138,7 @@ class Column:
     def is_whole(self) -> bool:
         """Nearly all whole numbers: one damaged id must not turn the others into a covariate."""
         numbers = self.sample().numbers()[0].astype(float)
-        return bool(np.sum(numbers == np.round(numbers)) >= 0.9 * len(numbers) > 0)
+        return bool(np.sum(_is_whole(numbers)) >= 0.9 * len(numbers) > 0)
 
     def is_counter(self, in_order: bool = False) -> bool:
         """The numbers from 0 or 1, each once."""

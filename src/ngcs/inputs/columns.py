@@ -88,7 +88,7 @@ def _match_names(wanted: list[str], owner: str, names: list[str], source: str) -
     if absent := [name for name in wanted if name not in exact and name.casefold() not in spare]:
         raise InputError(
             f"{source} lacks {counted(len(absent), 'column')} of {owner}: {examples(absent)}.",
-            command="Leave them out with --exclude.",
+            command="Add them, or fit with --exclude.",
         )
     return find_columns(wanted, names, source)
 

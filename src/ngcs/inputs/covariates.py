@@ -11,7 +11,6 @@ from ngcs._compute.arrays import Nuisance, dense_columns, require_finite
 from ngcs.inputs.errors import InputError
 from ngcs.inputs.frame import Frame, to_table
 from ngcs.inputs.ids import NO_ID_COLUMN, ROW_LABEL, data_columns, id_rank, identify, label_columns
-from ngcs.inputs.join import join_rows
 from ngcs.inputs.objects import as_frame
 from ngcs.inputs.options import Options
 from ngcs.inputs.points import shared_id_name
@@ -80,14 +79,6 @@ def side_columns(other: Frame, picked: Sequence[str], table: Frame) -> Part:
                 "'id'. If not, add a column 'id'."
             )
     return other, data or data_columns(other)
-
-
-def beside(part: Part, table: Frame, rows: np.ndarray, text: str, codes: set[int]) -> Table:
-    """Those columns for these rows of the table; the ones in ``codes`` hold categories."""
-    other, columns = part
-    is_own = other.columns is table.columns or other is table.obs
-    order = rows if is_own else join_rows(other, table, rows)
-    return to_table(other, columns, text, codes).take_rows(order)
 
 
 def as_nuisance(parts: list[Table]) -> Nuisance | None:

@@ -99,7 +99,7 @@ def find_columns(
 def to_table(
     frame: Frame, positions: Sequence[int], text: str = "error", categorical: Collection[int] = ()
 ) -> Table:
-    """Some columns as numbers. Text columns are an "error", or we "drop" or "encode" them."""
+    """Some columns as numbers. We "drop" or "encode" text columns, or else refuse them."""
     columns: list[np.ndarray | int] = []
     labels, levels, skipped = [], {}, []
     for j in positions:
@@ -134,7 +134,7 @@ def _numbers(frame: Frame, position: int, text: str) -> np.ndarray | None:
     if column.words is None:
         return column.values
     numbers, is_word = column.numbers()
-    if not is_word.any() and not (column.is_category and text != "error"):
+    if not is_word.any() and not (column.is_category and text in ("drop", "encode")):
         return numbers
     seen = numbers[~np.isnan(numbers)]
     is_typo = is_word.sum() < len(seen) or 2 * len(np.unique(seen)) > len(column.words) + 5
@@ -150,7 +150,8 @@ def _numbers(frame: Frame, position: int, text: str) -> np.ndarray | None:
     elif text == "encode":
         return None
     else:
-        python = command = "It must be a number."
+        python = "It must be a number."
+        command = python + " A response of classes needs `ngcs classify`." * (text == "response")
     raise InputError(
         f"{frame.source}: column {frame.names[position]!r}, {describe_row(frame.ids, row)} holds "
         f"{examples([word])}, which is text, not a plain number.",

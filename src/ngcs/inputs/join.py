@@ -235,8 +235,11 @@ def _refuse_transposed(graph: Graph, table: Frame, n_nodes: int = 0) -> None:
     )
 
 
-def join_rows(other: Frame, table: Frame, rows: np.ndarray) -> np.ndarray:
-    """The rows of ``other`` that go with these of the table: by id, or else by position."""
+def join_rows(other: Frame, table: Frame, rows: np.ndarray, partial: bool = False) -> np.ndarray:
+    """The rows of ``other`` that go with these of the table: by id, or else by position.
+
+    If ``partial``, ``other`` may list just some of the table's ids; the rest get -1.
+    """
     own, ids = table.ids, other.ids
     if _shares_index(other, table):
         if table.index.equals(other.index):
@@ -262,7 +265,8 @@ def join_rows(other: Frame, table: Frame, rows: np.ndarray) -> np.ndarray:
     wanted = [own[k] for k in rows]
     require_unique(list(filter(set(wanted).__contains__, ids)), other.source)
     found = match_ids(wanted, table.source, ids, other.source)
-    if len(absent := np.array(wanted)[found < 0]):
+    if found.min() < 0 and not (partial and set(ids) <= set(own)):
+        absent = np.array(wanted)[found < 0]
         raise InputError(
             f"{other.source} has no row for {counted(len(absent), 'id')} of {table.source}: "
             f"{examples(absent)}."

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from ngcs._compute.arrays import missing_cells, require_finite
-from ngcs.inputs.encoding import fill_missing
 from ngcs.inputs.errors import InputError, counted
 from ngcs.inputs.table import Table
 
@@ -33,7 +33,9 @@ def resolve_missing(
     for role, table in tables.items():
         table = replace(table.take_columns(kept), skipped=skipped)
         if policy == "impute":  # the selector needs the gaps; what follows it fills them
-            table = replace(table, values=fill_missing(table.values, np.full(len(kept), np.nan)))
+            table = replace(table, values=table.values.astype(float))
+            cells = table.values.data if sparse.issparse(table.values) else table.values
+            cells[np.isinf(cells)] = np.nan
         with table.naming_cells("Correct it, or make it NaN to mark it as missing.", remedy):
             require_finite(table.values, allow_nan=policy != "error")
         resolved[role] = table

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from ngcs._compute.arrays import NotFiniteError
+from ngcs._compute.arrays import NotFiniteError, dense_columns
+from ngcs._compute.memory import require_memory
 from ngcs.inputs.errors import InputError
 
 
@@ -50,6 +52,15 @@ class Table:
         counts = np.zeros(self.n_columns, dtype=np.intp)
         counts[list(self.levels)] = list(map(len, self.levels.values()))
         return counts
+
+    def with_indicators(self) -> Any:
+        """The values with a 0/1 column for each category, after the columns of numbers."""
+        parts = [self.values[:, ~self.categorical]] if self.levels else [self.values]
+        require_memory(24 * self.n_rows * self.n_levels.sum(), f"the categories of {self.source}")
+        for j, levels in self.levels.items():
+            codes = dense_columns(self.values, [j])
+            parts.append(np.where(np.isnan(codes), np.nan, codes == np.arange(len(levels))))
+        return sparse.hstack(parts, "csc") if sparse.issparse(self.values) else np.hstack(parts)
 
     def take_rows(self, rows: np.ndarray) -> "Table":
         if np.array_equal(rows, np.arange(self.n_rows)):

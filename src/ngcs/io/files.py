@@ -28,7 +28,7 @@ def read_frame(source: Source, hints: Hints) -> Frame:
         return as_frame(read_anndata(source, source.part), source.name)
     if source.kind in MATRICES:
         return Frame.of_matrix(read_matrix(source), source.name)
-    hints = replace(hints, picked=(*hints.picked, *source.columns))
+    hints = replace(hints, picked=source.columns)
     with reading(source):
         if source.kind in ("parquet", "pq"):
             frame = read_parquet(source)
@@ -44,7 +44,7 @@ def read_covariates(source: Source, options: Options) -> Frame:
     if frame := read_10x(source):
         return frame
     source = replace(source, part=source.part or options.layer)
-    frame = read_frame(source, Hints(options.header, picked=_id_names(options)))
+    frame = read_frame(source, Hints(options.header, texts=_text_names(options)))
     if not options.transpose:
         return frame
     frame = identify(frame)
@@ -56,12 +56,14 @@ def read_covariates(source: Source, options: Options) -> Frame:
 
 def read_annotations(source: Source, options: Options) -> Frame:
     """Further columns about a table's rows; of an h5ad, its obs."""
-    frame = read_frame(source, Hints(picked=_id_names(options)))
+    frame = read_frame(source, Hints(texts=_text_names(options)))
     return frame.obs or replace(frame, is_file=True)
 
 
-def _id_names(options: Options) -> tuple[str, ...]:
-    return tuple(options.id_column.split(",")) if options.id_column else ()
+def _text_names(options: Options) -> tuple[str, ...]:
+    """As ids or categories, 01 is not 1, and 1.10 is not 1.1."""
+    named = (options.id_column or "", *options.categorical)
+    return tuple(name for text in named for name in (text, *text.split(",")) if name)
 
 
 def read_graph(source: Source, table: Frame, options: Options, is_points: bool) -> Graph:

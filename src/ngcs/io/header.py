@@ -21,6 +21,7 @@ class Hints:
     has_header: bool | None = None
     is_network: bool = False
     picked: tuple[str, ...] = ()  # names of columns that the user asked for
+    texts: tuple[str, ...] = ()  # and of those to keep as they are spelled
     marked_ids: bool = True  # whether an id may begin with a comment mark, as hashtags do
 
 
@@ -38,7 +39,7 @@ class _Sample:
 
     def __init__(self, rows: list[Row], hints: Hints) -> None:
         self.is_network = hints.is_network
-        self.known_names = {name.casefold() for name in hints.picked}
+        self.known_names = {name.casefold() for name in (*hints.picked, *hints.texts)}
         unmarked = [row for row in rows if not is_comment(row.cells)]
         rows = unmarked if len(unmarked) > 1 else rows
         self.rows = rows
@@ -189,8 +190,9 @@ def find_layout(rows: list[Row], comments: list[Row], source: str, hints: Hints)
     is_text = sample.has_words | (are_whole & (n_distinct >= 0.9 * len(sample.body)))
     is_text[0] |= not _has_decimals(sample.numbers[:, 0])
     is_text |= hints.is_network and width <= WIDEST_EDGE_LIST
+    texts = {name.casefold() for name in hints.texts}
     for j, name in enumerate(header or [f"column_{j + 1}" for j in range(width)]):
-        is_text[j] |= id_rank(name) > 0 or name.casefold() in sample.known_names
+        is_text[j] |= id_rank(name) > 0 or name.casefold() in texts
     return Layout(rows[start].line, width, header, sample.decimal_comma, is_text)
 
 

@@ -14,9 +14,9 @@ from ngcs.inputs import covariates as roles
 from ngcs.inputs.columns import Columns, columns_of, follow, locate, same_table
 from ngcs.inputs.edges import starts_with_numbering
 from ngcs.inputs.errors import InputError, counted, examples
-from ngcs.inputs.frame import Frame
+from ngcs.inputs.frame import Frame, to_table
 from ngcs.inputs.ids import identify
-from ngcs.inputs.join import KEEP_COMMON, join_nodes, require_unique
+from ngcs.inputs.join import KEEP_COMMON, join_nodes, join_rows, require_unique
 from ngcs.inputs.missing import complete_rows, resolve_missing
 from ngcs.inputs.network import are_names, as_list, place
 from ngcs.inputs.objects import as_frame, is_anndata
@@ -65,7 +65,9 @@ def read_study(
     if network is not None and coordinates is not None:
         raise InputError("Give either a network or coordinates, not both.")
     settings, home = Options(**options), resolve.table_file(covariates)
-    frame = resolve.frame_of(covariates, "X" if like is None else "X_linked", settings)
+    classes = [response.rpartition(":")[2]] if labels and isinstance(response, str) else []
+    as_text = replace(settings, categorical=[*settings.categorical, *classes])
+    frame = resolve.frame_of(covariates, "X" if like is None else "X_linked", as_text)
     graph = resolve.graph_of(network, coordinates, covariates, frame, settings)
 
     # Which columns are covariates, and which is the ids.
@@ -87,7 +89,7 @@ def read_study(
 
     # Which rows stay. Only then are points linked to their neighbours.
     join = join_nodes(graph, frame, settings)
-    linked = _Rows(replace(frame, ids=join.ids), _unrepeated(frame, settings), home, settings)
+    linked = _Rows(replace(frame, ids=join.ids), _unrepeated(frame, settings), home, as_text)
     n_unrepeated = len(linked.kept)
     if isinstance(settings.sections, str) and settings.sections in frame.names:
         reasons.setdefault(frame.names.index(settings.sections), "sections")
@@ -115,7 +117,7 @@ def read_study(
     }
     for role, further in (("unlinked", unlinked), ("new", new)):
         if further is not None:
-            found = _read_further(further, role, columns, response, settings)
+            found = _read_further(further, role, columns, response, as_text)
             rows[role], tables[role], facts[_HEADINGS[role]] = found
     facts["Network"] += f", within each {placed.sections!r}" * bool(placed.sections)
     n_unmatched = int(np.sum(join.rows < 0))
@@ -158,15 +160,22 @@ class _Rows:
             table = replace(table, ids=list(map(str, range(1, table.n_rows + 1))))
         return table.take_rows(self.kept)
 
-    def beside(self, request: Any, name: str, labels: bool = False) -> Table:
-        part = resolve.part_of(request, name, self.frame, self.home, self.options)
-        codes = set(part[1]) if labels else roles.categorical_in(part[0], self.options)
-        text = "encode" if name == "nuisance" else "error"
-        return roles.beside(part, self.frame, self.kept, text, codes)
+    def beside(self, request: Any, role: str, labels: bool = False) -> Table:
+        other, columns = resolve.part_of(request, role, self.frame, self.home, self.options)
+        codes = roles.categorical_in(other, self.options) if role == "nuisance" else ()
+        table = to_table(
+            other, columns, "encode" if role == "nuisance" else role, columns if labels else codes
+        )
+        if other.columns is self.frame.columns or other is self.frame.obs:
+            return table.take_rows(self.kept)
+        rows = join_rows(other, self.frame, self.kept, partial=role == "response")
+        if rows.min() >= 0:
+            return table.take_rows(rows)
+        values = np.where(rows[:, None] < 0, np.nan, table.values[rows])
+        return replace(table, values=values, ids=None)
 
     def response(self, request: Any, labels: bool) -> np.ndarray:
-        options = replace(self.options, categorical=())
-        table = replace(self, options=options).beside(request, "y", labels)
+        table = self.beside(request, "response", labels)
         values = roles.single_column(table, "responses")
         if table.n_rows - len(missing_cells(table.values)[0]) < 3:
             raise InputError(f"{table.source}: {table.labels[0]!r} has fewer than 3 responses.")
@@ -178,7 +187,9 @@ def _read_further(
 ) -> tuple[_Rows, Table, str]:
     home = resolve.table_file(data)
     has_layers = home.kind == "h5ad" if home else is_anndata(data)
-    options = replace(options, layer=(options.layer or columns.layer) if has_layers else None)
+    layer = (options.layer or columns.layer) if has_layers else None
+    coded = [name for name, levels in zip(columns.names, columns.levels, strict=False) if levels]
+    options = replace(options, layer=layer, categorical=[*options.categorical, *coded])
     frame = resolve.frame_of(data, name, options)
     is_numbered = columns.is_named and columns.names[0] == "0"
     if is_numbered and options.header is None and starts_with_numbering(frame):
