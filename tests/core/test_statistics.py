@@ -130,7 +130,7 @@ def test_shuffles_stay_inside_strata_and_off_gaps_and_are_uniform(rng):
     sums = shuffling.shuffled_sums(
         network, block, True, *strata, shuffling.seeds(rng, 1), 2000, as_block(values[None])
     )
-    for shuffled in (np.nan_to_num(each), sums[3:, ::64].T):
+    for shuffled in (np.nan_to_num(each), sums[4:, ::64].T):
         assert not shuffled[:, ~present].any()
         origins = shuffled[:, present].astype(int)
         assert np.all(np.sort(origins) == np.flatnonzero(present))

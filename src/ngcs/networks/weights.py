@@ -1,12 +1,69 @@
-"""Keep a few heavy edges from drowning the rest of a weighted network."""
+"""Use a network's weights as far as they sharpen its structure, and no further."""
 
 import numpy as np
 from scipy import sparse
 
-from ngcs.networks.adjacency import reweighted
+from ngcs.networks.adjacency import normalized, reweighted
+from ngcs.networks.maps import is_map
+from ngcs.networks.spectrum import leading_eigenpairs, noise_edge
+
+_POWERS = (0.0, 0.5, 1.0)
+# Each node keeps about this many edges at the full weight, so that no few edges dominate.
+_FULL_EDGES = 3
+_EIGENVALUES = 8
+# A higher power must do this much better, since the eigenvalues of noise vary too.
+_MARGIN = 0.02
+_SAMPLED_EDGES = 5000
 
 
 def tame_weights(adjacency: sparse.csr_array) -> sparse.csr_array:
-    """The same edges, with weights of at most 1 that have no heavy tail."""
-    weights = np.minimum(adjacency.data, 4 * np.median(adjacency.data))
-    return reweighted(adjacency, weights / weights.max())
+    """The same edges, with their weights capped, scaled to at most 1, and raised to 0, ½ or 1.
+
+    The power is the one under which the leading eigenvalues stand furthest above the noise. So
+    stray or irrelevant weights are dropped, and informative ones are kept. On a map, whose
+    eigenvalues are all near 1, it is ½ if heavier edges join closer nodes, and otherwise 0.
+
+    Examples
+    --------
+    >>> tame_weights(sparse.csr_array([[0, 1, 1e6], [1, 0, 1], [1e6, 1, 0]])).data
+    array([1., 1., 1., 1., 1., 1.])
+    """
+    weights, n_nodes = adjacency.data, adjacency.shape[0]
+    flat = reweighted(adjacency, np.ones(len(weights)))
+    if weights.min() == weights.max():
+        return flat
+    rank = max(len(weights) // 2, len(weights) - _FULL_EDGES * n_nodes)
+    cap = np.partition(weights, rank)[rank]
+    # Where most weights tie at the bottom, as counts of ties do, the cap must leave some above.
+    if cap == weights.min() and np.sum(weights > cap) > n_nodes / 2:
+        cap = min(np.median(weights[weights > cap]), 4 * cap)
+    # The floor keeps squared weights within single precision.
+    capped = np.clip(weights, 1e-12 * cap, cap) / cap
+    if capped.min() == 1:
+        return flat
+    if is_map(adjacency):
+        return reweighted(adjacency, np.sqrt(capped)) if _mark_closeness(flat, capped) else flat
+    best, best_contrast = flat, -np.inf
+    for power in _POWERS:
+        candidate = reweighted(adjacency, capped**power)
+        if (contrast := _contrast(candidate)) > best_contrast + _MARGIN:
+            best, best_contrast = candidate, contrast
+    return best
+
+
+def _contrast(adjacency: sparse.csr_array) -> float:
+    """How far the eigenvalues after the first exceed the noise edge, on the log scale."""
+    n_nodes = adjacency.shape[0]
+    laplacian = normalized(adjacency, adjacency.sum() / n_nodes)
+    values = leading_eigenpairs(laplacian, min(_EIGENVALUES, n_nodes - 1), resolution=0.02)[0]
+    return float(np.linalg.norm(np.log(np.maximum(np.abs(values[1:]) / noise_edge(laplacian), 1))))
+
+
+def _mark_closeness(flat: sparse.csr_array, weights: np.ndarray) -> bool:
+    """Whether the ends of heavier edges have clearly more neighbours in common."""
+    edges = np.arange(0, flat.nnz, max(1, flat.nnz // _SAMPLED_EDGES))
+    ends = np.searchsorted(flat.indptr, edges, side="right") - 1, flat.indices[edges]
+    common = flat[ends[0]].multiply(flat[ends[1]]).sum(axis=1)
+    if np.ptp(common) == 0 or np.ptp(weights[edges]) == 0:
+        return False
+    return bool(np.corrcoef(common, weights[edges])[0, 1] > max(0.2, 6 / np.sqrt(len(edges))))

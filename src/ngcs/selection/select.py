@@ -5,22 +5,26 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from ngcs._compute.arrays import Matrix, as_covariates
+from ngcs._compute.arrays import Matrix, Nuisance, as_covariates, require_finite
 from ngcs._compute.progress import stage
 from ngcs._compute.threads import own_threads
 from ngcs.networks.adjacency import as_adjacency
+from ngcs.networks.maps import is_map
 from ngcs.networks.weights import tame_weights
 from ngcs.selection.calibrated import PARTS, calibrated_tests
 from ngcs.selection.calibrated.embedding import network_spectrum
 from ngcs.selection.calibrated.nuisance import as_nuisance
-from ngcs.selection.depth import count_table
+from ngcs.selection.depth import as_totals, count_table
 from ngcs.selection.outcome import Selection
 from ngcs.selection.paper import paper_selection, paper_spectrum
 from ngcs.selection.thresholds import check_threshold
 
 METHODS = ("calibrated", "paper")
 MATRICES = ("adjacency", "laplacian")
+_CACHED_NODES = 10_000
 
 
 class EmptySelectionWarning(UserWarning):
@@ -122,7 +126,15 @@ def select_covariates(
             standardize=standardize,
             categorical=categorical,
         )
-    nuisance = as_nuisance(nuisance, X.shape[0])
+    require_finite(X, allow_nan=True)
+    nuisance, totals = as_nuisance(nuisance, X.shape[0]), as_totals(totals, X.shape[0])
+    back: Any = slice(None)
+    if X.shape[0] > _CACHED_NODES and sparse.issparse(X) and is_map(adjacency):
+        # With neighbours near each other in memory, every pass over the map is much faster.
+        order = reverse_cuthill_mckee(adjacency, symmetric_mode=True)
+        back, X, adjacency = np.argsort(order), X[order], adjacency[order][:, order]
+        nuisance = Nuisance(*(part[order] for part in nuisance))
+        totals = totals[order] if isinstance(totals, np.ndarray) else totals
     X = X if isinstance(X, np.ndarray) else X.tocsc()
     table = count_table(totals, X, categorical)
     with stage("Embedding the network"):
@@ -146,8 +158,8 @@ def select_covariates(
         method=method,
         scores=np.abs(tests.log_pvalues) / np.log(10),
         eigenvalues=spectrum.values,
-        embedding=spectrum.vectors,
-        depth=None if table is None else table.depth,
+        embedding=spectrum.vectors[back].astype(np.float64, copy=False),
+        depth=table and table.depth._replace(totals=table.depth.totals[back]),
     )
 
 

@@ -1,14 +1,14 @@
 """Sort the columns into kinds, each with its own scores and shuffles, and observe them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ngcs._compute.arrays import Matrix, dense_columns, require_finite
+from ngcs._compute.arrays import Matrix, dense_columns
 from ngcs._compute.threads import parallel_map, spans
 from ngcs.selection.calibrated.adjustment import adjusted_scores, indicator_scores, pearson_scores
-from ngcs.selection.calibrated.dense import DenseColumns, Scorer
+from ngcs.selection.calibrated.dense import DenseColumns
 from ngcs.selection.calibrated.kernels import LANES
 from ngcs.selection.calibrated.scores import dense_normal_scores
 from ngcs.selection.calibrated.statistics import Statistics
@@ -85,7 +85,6 @@ def census(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
         is_finite = X.dtype.kind != "f" or np.isfinite(cells.sum())
     n_missing = np.zeros(X.shape[1], int)
     if not is_finite:
-        require_finite(X, allow_nan=True)
         if isinstance(X, np.ndarray):
             return counts, np.isnan(X).sum(axis=0)
         n_missing = np.diff(np.searchsorted(np.flatnonzero(np.isnan(cells)), X.indptr))
@@ -105,38 +104,38 @@ def sort_columns(
     limit = 0 if strata.factors else n_rows // (24 if n_rows < _LARGE_NETWORK else 3)
     kinds: Kinds = []
 
-    def add(source: Matrix, chosen: np.ndarray, scorer: Scorer, totals: np.ndarray | None) -> None:
+    def add(source: Matrix, chosen: np.ndarray, totals: np.ndarray | None = None) -> None:
         chosen = chosen & (counts > 0)
         thin = chosen & ~has_gaps & (counts <= limit)
         if thin.any():
             kinds.append((ThinColumns(source, counts, statistics, totals), np.flatnonzero(thin)))
-        widen = None
-        if totals is not None:
-            # In shallow rows a residual is about zero or a rare spike, whatever its variance.
-            classes = np.round(np.log(totals)).clip(-4, 2)
-            widen = statistics.crowding(np.unique(classes, return_inverse=True)[1])
         for gaps in (False, True):
             if len(columns := np.flatnonzero(chosen & ~thin & (has_gaps == gaps))):
-                kinds.append((DenseColumns(source, statistics, scorer, gaps, widen=widen), columns))
+                kinds.append((_dense_kind(source, statistics, totals, gaps), columns))
 
     if table is None or table.counts is None:
-        add(X, ~categorical, _plain_scores, None)
+        add(X, ~categorical)
     else:
-        values, are_counts = table.counts.values, table.counts.columns
-        totals, scaled = table.exposure, table.scaled_columns(strata.labels)
-        add(X, ~categorical & ~are_counts, _plain_scores, None)
-        add(values, are_counts & ~scaled, _plain_scores, None)
-        add(
-            values,
-            scaled,
-            lambda part, strata, rows: pearson_scores(part, strata, totals[rows]),
-            totals,
-        )
+        scaled = table.scaled_columns(strata.labels)
+        add(X, ~categorical & ~table.counts.columns)
+        add(table.counts.values, table.counts.columns & ~scaled, np.ones(n_rows))
+        add(table.counts.values, scaled, table.exposure)
     return kinds + list(_categorical_kinds(X, np.flatnonzero(categorical), statistics))
 
 
-def _plain_scores(values: np.ndarray, strata: Strata, _: object) -> tuple[np.ndarray, np.ndarray]:
-    return adjusted_scores(values, strata) if strata.adjusts else dense_normal_scores(values)
+def _dense_kind(X: Matrix, statistics: Statistics, totals: np.ndarray | None, gaps: bool) -> Kind:
+    def score(values: np.ndarray, strata: Strata, rows: Any) -> tuple[np.ndarray, np.ndarray]:
+        if totals is not None:
+            return pearson_scores(values, strata, totals[rows])
+        return adjusted_scores(values, strata) if strata.adjusts else dense_normal_scores(values)
+
+    kind = DenseColumns(X, statistics, score, gaps)
+    if totals is not None:
+        kind.seeks_foci = statistics.seeks_foci
+        # In shallow rows a residual is about zero or a rare spike, whatever its variance.
+        if np.ptp(classes := np.round(np.log(totals)).clip(-4, 2)):
+            kind.widen = statistics.crowding((classes - classes.min()).astype(int))
+    return kind
 
 
 def _categorical_kinds(

@@ -27,6 +27,7 @@ class DenseColumns:
     has_gaps: bool = False
     width: int = 1
     names: np.ndarray | None = None  # which columns of the whole table X holds, if not all
+    seeks_foci: bool = False
     widen: Callable[[Scale, np.ndarray], Scale] | None = None
 
     @property
@@ -53,7 +54,7 @@ class DenseColumns:
         own_scale = statistics.after_regression(scale, block)
         if self.widen is not None:
             own_scale = self.widen(own_scale, block)
-        standard = statistics.standard_scores(sums, own_scale)
+        standard = self._standard_scores(sums, own_scale, moments)
         described = statistics.describe(sums, scale)[:, lanes]
         # Gaps that leave other parts of the network, or more of it, give another null.
         sizes = [scale.length + 1e-6, scale.one_hop_spread, scale.two_hop_spread]
@@ -98,11 +99,18 @@ class DenseColumns:
             workspace,
         )  # fmt: skip
         scale = self._scale(block).take(np.tile(np.arange(LANES), n_orders))
-        standard = statistics.standard_scores(sums, scale)
+        standard = self._standard_scores(sums, scale, moments)
         if self.width > 1:
             standard = standard.reshape(3, n_orders, LANES)[..., : len(scores)]
             standard = self._levels(standard * self._weights(moments)).sum(axis=-1).reshape(3, -1)
         return standard[:, :count]
+
+    def _standard_scores(self, sums: np.ndarray, scale: Scale, moments: np.ndarray) -> np.ndarray:
+        standard = self.statistics.standard_scores(sums, scale)
+        if self.seeks_foci:
+            kurtosis = np.tile(np.resize(moments[2], LANES), sums.shape[1] // LANES)
+            standard[1] = self.statistics.with_foci(standard[1], sums, scale, kurtosis)
+        return standard
 
     def _scores(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """One row a lane, with NaN in the gaps."""

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ngcs.networks.adjacency import normalized
+from ngcs.networks.maps import MOST_WAVES, is_map, slow_waves
 from ngcs.networks.spectrum import leading_eigenpairs, noise_edge
 from ngcs.selection.calibrated.sharpening import sharpen
 
@@ -22,12 +23,15 @@ class Spectrum(NamedTuple):
     values: np.ndarray  # all that were computed, by magnitude
     vectors: np.ndarray  # the first K̂
     edge: float
+    is_map: bool = False  # if so, the vectors are its slow waves
 
 
 def network_spectrum(adjacency: sparse.csr_array, n_components: int | None = None) -> Spectrum:
     """Decompose L; unless given, K̂ counts the eigenvalues that stand clear of the noise."""
     n_nodes = adjacency.shape[0]
     laplacian = normalized(adjacency, adjacency.sum() / n_nodes)
+    if (n_components or 0) <= MOST_WAVES and is_map(adjacency):
+        return Spectrum(laplacian, *slow_waves(adjacency, n_components or MAX_COMPONENTS), 0, True)
     edge = noise_edge(laplacian)
     for k in (14, MAX_COMPONENTS) if n_components is None else (n_components,):
         values, vectors = leading_eigenpairs(laplacian, min(k, n_nodes - 1), resolution=0.005)
@@ -41,6 +45,10 @@ def embed(
     adjacency: sparse.csr_array, spectrum: Spectrum, without: Collection[str] = ()
 ) -> np.ndarray:
     """Centred directions for the embedding statistic, each scaled by how far it is trusted."""
+    if spectrum.is_map:
+        # With variances of 1 / √k, patterns of every width get a like share of the attention.
+        waves = spectrum.vectors[:, 1:]
+        return waves * np.arange(1, waves.shape[1] + 1, dtype=np.float32) ** -0.25
     degrees = adjacency.sum(axis=1)
     degrees /= degrees.mean()
     k = spectrum.vectors.shape[1]

@@ -6,6 +6,7 @@ from ngcs._compute.compiler import kernel
 from ngcs._compute.simd import prefetch, weighted_row_sum
 
 LANES = 64
+N_SUMS = 4  # rows of `dense_sums` before the projections
 LINE = 16  # single-precision numbers in a cache line
 _TILE_ROWS = 96
 
@@ -19,9 +20,9 @@ def dense_sums(
     directions: np.ndarray,
     block: np.ndarray,
 ) -> np.ndarray:
-    """x'Lx, ‖Lx‖², Σ diagonal·x², then directions @ x, for the block's `LANES` columns."""
-    sums = np.zeros((3 + len(directions), LANES))
-    partial = np.zeros((3 + len(directions), LANES), np.float32)
+    """x'Lx, ‖Lx‖², Σ diagonal·x², Σ x(Lx)², then directions @ x, for the block's `LANES` columns."""
+    sums = np.zeros((N_SUMS + len(directions), LANES))
+    partial = np.zeros((N_SUMS + len(directions), LANES), np.float32)
     smoothed = np.zeros(LANES, np.float32)
     all_rows = np.arange(len(block))
     # A tile stays in the first-level cache, and its single-precision sums stay accurate.
@@ -36,8 +37,11 @@ def dense_sums(
                 partial[0, lane] += x * y
                 partial[1, lane] += y * y
                 partial[2, lane] += own * x * x
+                partial[3, lane] += x * y * y
         for k in range(len(directions)):
-            weighted_row_sum(all_rows[tile], directions[k][tile], block, 0, LANES, partial[3 + k])
+            weighted_row_sum(
+                all_rows[tile], directions[k][tile], block, 0, LANES, partial[N_SUMS + k]
+            )
         for k in range(len(sums)):
             for lane in range(LANES):
                 sums[k, lane] += partial[k, lane]

@@ -8,9 +8,9 @@ from ngcs.selection.calibrated.columns import Kind, Kinds, Observed
 from ngcs.selection.calibrated.statistics import Statistics
 
 _BATCH = 2048
-# Draws that visit more edges than this come in batches a quarter the size. Only columns with many
-# entries on large networks cost so much, and their null is close to its smooth limit.
-_COSTLY = 1e5
+# Draws that visit more edges than this may come a quarter batch at a time. Only columns with many
+# entries cost so much, and their null is close to its smooth limit.
+_COSTLY = 2000
 # Statistics this close count as tied, so that rounding never turns a tie into a win.
 _TIE = 5e-4
 _TAIL_DRAWS = 64
@@ -27,14 +27,16 @@ class Group:
     cost: float  # of one draw, in edge visits
     draws: np.ndarray = field(default_factory=lambda: np.empty((3, 0), np.float32))
 
-    @property
-    def batch_size(self) -> int:
-        return _BATCH // 4 if self.cost > _COSTLY else _BATCH
+    def batches(self, wanted: int) -> list[slice]:
+        """Which draws to add so that there are `wanted`, rounded up."""
+        step, done = _BATCH // 4 if self.cost > _COSTLY else _BATCH, self.draws.shape[1]
+        stop = -(-wanted // step) * step
+        return [slice(start, min(start + _BATCH, stop)) for start in range(done, stop, _BATCH)]
 
-    def draw_batch(self, seed: int, number: int) -> np.ndarray:
+    def draw(self, seed: int, batch: slice) -> np.ndarray:
         """The standard scores of one batch of shuffles."""
-        rng = np.random.default_rng([seed, number, *self.key])
-        return self.kind.draw(self.donors, self.batch_size, rng)
+        rng = np.random.default_rng([seed, batch.start, *self.key])
+        return self.kind.draw(self.donors, batch.stop - batch.start, rng)
 
 
 def group_columns(kinds: Kinds, observed: Observed, statistics: Statistics) -> list[Group]:

@@ -9,7 +9,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from ngcs._compute.compiler import kernel
-from ngcs.selection.calibrated.kernels import LANES, dense_sums
+from ngcs.selection.calibrated.kernels import LANES, N_SUMS, dense_sums
 
 
 def seeds(rng: np.random.Generator, count: int) -> np.ndarray:
@@ -62,7 +62,7 @@ def shuffled_sums(
 
     On a small network, threads would spend longer waiting for the GIL than in one `dense_sums`.
     """
-    table = np.zeros((3 + len(network[4]), count * LANES))
+    table = np.zeros((N_SUMS + len(network[4]), count * LANES))
     order = np.arange(len(block))
     for draw in range(count):
         for stratum in range(len(bounds) - 1):

@@ -19,6 +19,7 @@ from ngcs.selection.calibrated.strata import Strata
 TESTS = ("embedding", "one_hop", "local")
 # What is left of a direction that the nuisance all but explains rests on a few extreme rows.
 _MIN_SHARE_LEFT = 0.02
+_FOCI = 0.7
 
 
 class Scale(NamedTuple):
@@ -70,6 +71,7 @@ class Statistics:
         self.laplacian, self.strata = laplacian, strata
         self.n_rows, self.n_entries = laplacian.shape[0], laplacian.nnz
         self._hops = np.array([part not in without for part in ("one_hop", "two_hop")])
+        self.seeks_foci = "foci" not in without
         self._squared = squared = reweighted(laplacian, laplacian.data**2)
         self.diagonal = diagonal = squared.sum(axis=1)
         if strata.adjusts and embedding.size:
@@ -102,6 +104,9 @@ class Statistics:
         # Exact on a tree. With many short cycles it is too small, which favours two hops.
         tree_variance = diagonal @ diagonal - squared.data @ squared.data
         self._two_hop_ratio = np.sqrt(max(tree_variance / diagonal.sum(), 1e-4))
+        self._edges_per_path = (
+            squared.data @ squared.data / (self._two_hop_ratio**2 * diagonal.sum())
+        )
         self.plain = self.scale(np.ones((len(strata.sizes), 1), np.float32))
 
     @cached_property
@@ -148,7 +153,7 @@ class Statistics:
 
         Shuffles would spread it evenly, and so make too narrow a null.
         """
-        members, sizes = Strata(classes).members, np.bincount(classes)[:, None]
+        members, sizes = Strata(classes).members, np.bincount(classes).clip(1)[:, None]
         between, leverage = compact(members @ self._squared @ members.T), members @ self._leverage
 
         def widen(scale: Scale, block: np.ndarray) -> Scale:
@@ -204,14 +209,23 @@ class Statistics:
 
     def standard_scores(self, sums: np.ndarray, scale: Scale) -> np.ndarray:
         """The embedding's, one hop's and two hops', from the rows of `kernels.dense_sums`."""
-        length = np.einsum("ij,ij->j", sums[3:], sums[3:])
+        projected = sums[kernels.N_SUMS :]
+        length = np.einsum("ij,ij->j", projected, projected)
         return np.array(
             [
-                (length / (scale.length + 1e-6) - 1) * np.sqrt(max(len(sums) - 3, 1) / 2),
+                (length / (scale.length + 1e-6) - 1) * np.sqrt(max(len(projected), 1) / 2),
                 (sums[0] - scale.one_hop) / scale.one_hop_spread,
                 (sums[1] - sums[2] - scale.two_hop) / scale.two_hop_spread,
             ]
         )
+
+    def with_foci(
+        self, agreement: np.ndarray, sums: np.ndarray, scale: Scale, kurtosis: np.ndarray
+    ) -> np.ndarray:
+        """Positive `agreement`, raised by Σ x(Lx)² where small patches of high counts make it."""
+        foci = sums[3] / (scale.two_hop_spread * np.sqrt(2 + kurtosis * self._edges_per_path))
+        joined = (agreement + _FOCI * foci) / np.hypot(1, _FOCI)
+        return np.where(agreement > 0, np.maximum(joined, agreement), agreement)
 
     def tests(self, standard_scores: np.ndarray) -> np.ndarray:
         """One row for each of `TESTS`, large where a column follows the network."""
@@ -220,7 +234,7 @@ class Statistics:
 
     def describe(self, sums: np.ndarray, scale: Scale) -> np.ndarray:
         """The effect size, and how far neighbours agree in the part that lies on the embedding."""
-        one_hop, energy, own, projected = *sums[:3], sums[3:]
+        one_hop, energy, own, projected = *sums[:3], sums[kernels.N_SUMS :]
         length = np.einsum("ij,ij->j", projected, projected)
         # In a dense network the others' sum is minus the node's own value. That part is taken out.
         slope = -np.minimum(scale.one_hop, 0) / scale.n_rows

@@ -19,14 +19,16 @@ from ngcs.selection.depth import CountTable
 from ngcs.selection.outcome import ColumnTests
 
 # What an ablation may leave out.
-PARTS = ("embedding", "sharpening", "degree", "one_hop", "two_hop", "learned_weights")
+PARTS = ("embedding", "sharpening", "degree", "one_hop", "two_hop", "foci", "learned_weights")
 _DRAWS_PER_COLUMN = 4
 _EDGES_TO_MEET = 32
 # A p-value resting on this many larger draws has a relative standard error of a quarter.
 _ENOUGH_EXCEEDANCES = 16
-# Edge visits a group may spend on extra draws: a fraction of a second. Very sparse columns and
-# small networks, whose tails cannot be extrapolated, are cheap to shuffle and get all they need.
-_WORK_PER_GROUP = 1e8
+# An extrapolated p-value this many times below the cut needs no more draws.
+_FAR_BEYOND = 100
+# Edge visits for extra draws, a fraction of a second, shared among groups by their size. Very sparse
+# columns and small networks, whose tails cannot be extrapolated, are cheap and get all they need.
+_WORK, _LEAST_SHARE = 1e8, 0.1
 
 
 def calibrated_tests(
@@ -91,16 +93,11 @@ def _permutation_tests(
     # Where shuffles hardly move a statistic, a negligible difference would look significant.
     floor = special.log_ndtr(-values)
     wanted = [(group, _first_draws(group, observed, statistics)) for group in groups]
+    n_tested = np.count_nonzero(observed.spread > 0)
     while wanted:
-        tasks = [
-            (group, number)
-            for group, size in wanted
-            for number in range(
-                group.draws.shape[1] // group.batch_size, -(-size // group.batch_size)
-            )
-        ]
+        tasks = [(group, batch) for group, size in wanted for batch in group.batches(size)]
         batches = parallel_map(
-            lambda task: statistics.tests(task[0].draw_batch(seed, task[1])),
+            lambda task: statistics.tests(task[0].draw(seed, task[1])),
             tasks,
             label="Shuffling",
         )
@@ -116,8 +113,9 @@ def _permutation_tests(
         wanted = [
             (group, int(1.5 * group.draws.shape[1]))
             for group in groups
-            if _unsettled(group, counts[:, group.columns], cuts)
-            and group.draws.shape[1] * group.cost < _WORK_PER_GROUP
+            if _unsettled(group, counts, log_pvalues, floor, cuts)
+            and group.draws.shape[1] * group.cost
+            < _WORK * max(len(group.columns) / n_tested, _LEAST_SHARE)
         ]
     return log_pvalues
 
@@ -131,16 +129,19 @@ def _first_draws(group: Group, observed: Observed, statistics: Statistics) -> in
     # For a binary column this is its number of ones.
     entries = round(n_rows / observed.kurtosis[group.columns].max())
     edges_per_draw = entries * (entries - 1) / 2 * statistics.n_entries / n_rows**2
-    rare = min(_EDGES_TO_MEET / edges_per_draw, _WORK_PER_GROUP / group.cost) if entries > 1 else 0
-    return max(_DRAWS_PER_COLUMN * len(group.columns), int(rare))
+    rare = min(_EDGES_TO_MEET / edges_per_draw, _WORK / group.cost) if entries > 1 else 0
+    affordable = max(_WORK / 10 / group.cost, 2 * len(group.columns))
+    return int(max(min(_DRAWS_PER_COLUMN * len(group.columns), affordable), rare))
 
 
-def _unsettled(group: Group, counts: np.ndarray, cuts: np.ndarray) -> bool:
+def _unsettled(
+    group: Group, counts: np.ndarray, log_pvalues: np.ndarray, floor: np.ndarray, cuts: np.ndarray
+) -> bool:
     """Whether few draws reach some column, and more could carry it across the cut."""
-    at_cut = cuts * group.draws.shape[1]
+    counts, at_cut = counts[:, group.columns], cuts * group.draws.shape[1]
     margin = 2 * np.sqrt(counts)
-    clearly_in = np.any(counts + margin + 4 < at_cut, axis=0)
-    in_doubt = (counts - margin <= at_cut) & (
-        np.maximum(counts, at_cut.sum()) < _ENOUGH_EXCEEDANCES
-    )
+    far_beyond = np.exp(log_pvalues[:, group.columns]) < cuts / _FAR_BEYOND
+    clearly_in = np.any((counts + margin + 4 < at_cut) | far_beyond, axis=0)
+    in_doubt = (counts - margin <= at_cut) & (np.exp(floor[:, group.columns]) < 3 * cuts)
+    in_doubt &= np.maximum(counts, at_cut.sum()) < _ENOUGH_EXCEEDANCES
     return bool(np.any(in_doubt & ~clearly_in))

@@ -124,7 +124,7 @@ class ThinColumns:
         products = kernels.project_sparse(starts, rows, values, self._loadings).T
         means = products[3].astype(np.float64) / self.statistics.n_rows
         sums += means * (means * self._centring_totals - 2 * products[:3])
-        return np.vstack([sums, products[4 : self._n_loadings]])
+        return np.vstack([sums, np.zeros(len(means)), products[4 : self._n_loadings]])
 
     def _scale(self, values: sparse.csc_array) -> tuple[Scale, np.ndarray]:
         """The columns' scale, which no shuffle changes, and which of them the strata explain.

@@ -69,11 +69,11 @@ def find_depth(X: Any, categorical: np.ndarray | None = None) -> Depth | None:
 
 
 def count_table(totals: Any, X: Matrix, categorical: np.ndarray) -> CountTable | None:
-    """Act on the `totals` argument of `select_covariates`."""
+    """Act on the output of `as_totals`."""
     if totals is None:
         return None
-    if not (isinstance(totals, str) and totals == "auto"):
-        totals, counts = _checked(totals, X.shape[0]), find_counts(X, ~categorical)
+    if isinstance(totals, np.ndarray):
+        counts = find_counts(X, ~categorical)
         how = "as a nuisance covariate" if counts is None else "as the depth of the counts"
         logged = counts is not None and counts.logged
         return CountTable(
@@ -89,7 +89,10 @@ def count_table(totals: Any, X: Matrix, categorical: np.ndarray) -> CountTable |
     return CountTable(Depth(totals, counts.logged, description), counts)
 
 
-def _checked(totals: Any, n_rows: int) -> np.ndarray:
+def as_totals(totals: Any, n_rows: int) -> np.ndarray | str | None:
+    """Check the `totals` argument of `select_covariates`."""
+    if totals is None or (isinstance(totals, str) and totals == "auto"):
+        return totals
     totals = np.asarray(totals)
     if totals.dtype.kind not in "iuf" or totals.shape not in ((n_rows,), (n_rows, 1)):
         raise ValueError(f'totals must be "auto", None, or {n_rows} numbers, one for each row.')
@@ -155,7 +158,12 @@ def _estimated_totals(sums: _Sums) -> np.ndarray | None:
         rates = sums.by_column / sums.present(exposure)
         if not (follows := sums.follow(exposure, np.zeros(n_rows, int))).any():
             return None
-        totals = sums.across(weights * follows, rates)
+        trend = sums.down(exposure) - means * sums.present(exposure)
+        is_flat = ~follows & (trend**2 < 9 * sizes * variances * exposure.var())
+        # Half of the truly flat ones fall with depth. The rest are real columns with a low slope.
+        mass = weights * means * is_flat
+        dropped = np.interp(mass[trend < 0].sum() / (mass.sum() + 1e-30), [0.2, 0.35], [0, 1])
+        totals = sums.across(weights * (1 - is_flat * dropped), rates)
 
     # Counts scatter more in deep rows. Scores that share a factor, such as exam marks, do not.
     exposure, scale = _lifted(totals), (follows / (variances + 1e-30)).astype(np.float32)

@@ -1,0 +1,117 @@
+"""Recognise networks that are maps, such as lattices and neighbour graphs, and find their slow waves.
+
+A map's leading eigenvalues nearly tie, so iteration takes thousands of products to part them. But
+its leading eigenvectors are smooth, so a copy of the map with few, large nodes has them too.
+"""
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.csgraph import connected_components
+
+from ngcs._compute.compiler import kernel
+
+MOST_WAVES = 60
+_COARSE_NODES = 200
+_PROBES = 9
+
+
+def is_map(adjacency: sparse.csr_array) -> bool:
+    """Whether there are no hubs, and balls grow like a power of their radius, up to the cube."""
+    degrees = np.diff(adjacency.indptr)
+    linked = np.flatnonzero(degrees)
+    if degrees[linked].std() > 0.6 * degrees[linked].mean():
+        return False
+    votes, limit = 0, int(max(2000, 200 * degrees.mean()))
+    for start in linked[np.linspace(0, len(linked) - 1, _PROBES).astype(int)]:
+        balls = _ball_sizes(adjacency.indptr, adjacency.indices, start, limit)
+        radius = np.searchsorted(balls, balls[-1] / 2)
+        halfway = np.interp(radius / 2, np.arange(len(balls)), balls)
+        votes += balls[-1] >= 100 and radius >= 5 and balls[radius] <= 9 * halfway
+    return 2 * votes > _PROBES
+
+
+def slow_waves(adjacency: sparse.csr_array, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """About the `k` leading eigenvalues and vectors of a map's random walk, made orthonormal.
+
+    The first vector is constant. Pieces with under a hundredth of the largest one's edges are
+    passed over. The values are those of the coarse copy, and so a little low.
+    """
+    graphs, memberships = [adjacency.astype(np.float32)], []
+    while (n_nodes := graphs[-1].shape[0]) > 1.5 * _COARSE_NODES:
+        graph = graphs[-1]
+        labels = _aggregate(graph.indptr, graph.indices, -(-n_nodes // _COARSE_NODES))
+        kept = np.flatnonzero(labels >= 0)
+        membership = sparse.csr_array(
+            (np.ones(len(kept), np.float32), (kept, labels[kept])), (n_nodes, labels.max() + 1)
+        )
+        if membership.shape[1] <= MOST_WAVES:
+            break
+        memberships.append(membership)
+        graphs.append((membership.T.tocsr() @ graph) @ membership)
+    values, waves = _coarse_waves(graphs.pop(), k)
+    for graph, membership in zip(graphs[::-1], memberships[::-1], strict=True):
+        waves = membership @ waves
+        walk = sparse.diags_array(1 / np.maximum(graph.sum(axis=1), 1e-30)) @ graph
+        # Averaging rounds off the steps between merged nodes. On a large map they are slight.
+        for _ in range(4 if len(waves) < 20_000 else 0):
+            waves += walk @ waves
+            waves /= 2
+    waves[:, 0] = 1
+    triangle = linalg.cholesky((waves.T @ waves).astype(np.float64) + 1e-6 * np.eye(k))
+    return values, waves @ linalg.inv(triangle).astype(np.float32)
+
+
+def _coarse_waves(graph: sparse.csr_array, k: int) -> tuple[np.ndarray, np.ndarray]:
+    volumes, pieces = graph.sum(axis=1, dtype=np.float64), connected_components(graph, False)[1]
+    sizes = np.bincount(pieces, volumes)
+    scale = (sizes[pieces] > sizes.max() / 100) / np.sqrt(np.maximum(volumes, 1e-30))
+    constant = scale * volumes / np.linalg.norm(scale * volumes)
+    # Lifting the constant's eigenvalue keeps it first where each of several pieces has a 1.
+    matrix = scale[:, None] * graph.toarray() * scale + np.outer(constant, constant)
+    values, vectors = linalg.eigh(matrix, subset_by_index=[len(scale) - k, len(scale) - 1])
+    waves = scale[:, None] * vectors[:, ::-1]
+    waves /= np.maximum(np.abs(waves).max(axis=0), 1e-30)
+    return np.minimum(values[::-1], 1), np.ascontiguousarray(waves, np.float32)
+
+
+@kernel
+def _ball_sizes(indptr: np.ndarray, indices: np.ndarray, start: int, limit: int) -> np.ndarray:
+    """How many nodes lie within 0, 1, 2, ... steps of `start`, until there are `limit`."""
+    seen, queue = np.zeros(len(indptr), np.bool_), np.empty(len(indptr), np.int64)
+    sizes = np.ones(min(limit, len(indptr)) + 1, np.int64)
+    seen[start], queue[0], done, radius = True, start, 0, 0
+    while done < sizes[radius] < limit:
+        count = sizes[radius]
+        for k in range(done, count):
+            for j in indices[indptr[queue[k]] : indptr[queue[k] + 1]]:
+                if not seen[j]:
+                    seen[j], queue[count] = True, j
+                    count += 1
+        done, radius = sizes[radius], radius + 1
+        sizes[radius] = count
+    return sizes[: radius + 1]
+
+
+@kernel
+def _aggregate(indptr: np.ndarray, indices: np.ndarray, size: int) -> np.ndarray:
+    """Merge nodes with up to `size` - 1 free neighbours; a node with none joins a neighbour's group.
+
+    A node without neighbours gets -1.
+    """
+    labels, count = np.full(len(indptr) - 1, -1, np.int32), 0
+    for i in range(len(labels)):
+        if labels[i] >= 0:
+            continue
+        n_merged, neighbour = 1, -1
+        for j in indices[indptr[i] : indptr[i + 1]]:
+            if j != i:
+                neighbour = j
+                if labels[j] < 0 and n_merged < size:
+                    labels[j] = count
+                    n_merged += 1
+        if n_merged > 1:
+            labels[i] = count
+            count += 1
+        elif neighbour >= 0:
+            labels[i] = labels[neighbour]
+    return labels
