@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ngcs import NGClassifier, NGClu, NGReg
 from ngcs.cli import main
+from ngcs.estimators.stored import load_model, save_model
 from ngcs.inputs.errors import InputError
-from ngcs.io.model import encode_model, read_model
+from ngcs.transfer.model_file import encode_model, read_model
 
 
 @pytest.fixture
@@ -125,3 +127,24 @@ def test_a_sound_archive_with_wrong_contents_is_refused(saved, change, cause):
     rewrite(saved, **change)
     with pytest.raises(InputError, match=cause):
         read_model(saved)
+
+
+def test_python_and_the_command_share_the_file(study, mixed, saved):
+    assert predict() == 0
+    np.testing.assert_allclose(load_model(saved).predict(mixed), pd.read_csv("p.csv").prediction)
+    fitted = NGClassifier().fit(study.table, 5 * study.labels, network=study.A)
+    save_model(fitted, saved)
+    assert predict() == 0
+    np.testing.assert_array_equal(pd.read_csv("p.csv").prediction, fitted.predict(mixed))
+
+
+@pytest.mark.parametrize("estimator", [NGReg, NGClassifier, NGClu])
+def test_a_loaded_estimator_predicts_exactly_as_the_saved_one(study, estimator):
+    words = np.random.default_rng(0).random((60, 80)) < 0.1 + 0.3 * np.eye(2)[study.labels].repeat(
+        40, 1
+    )
+    fitted = estimator().fit(words, study.labels, network=study.A)
+    save_model(fitted, "model.ngcs")
+    loaded = load_model("model.ngcs")
+    assert type(loaded) is estimator
+    np.testing.assert_array_equal(loaded.predict(words), fitted.predict(words), strict=True)

@@ -16,7 +16,6 @@ from ngcs.inputs.column import parse_numbers
 from ngcs.inputs.errors import counted, examples
 from ngcs.inputs.study import Study
 from ngcs.inputs.table import Table
-from ngcs.io.model import SavedModel, encode_model
 from ngcs.selection import Selection
 from ngcs.transfer.explain import (
     Comparison,
@@ -25,6 +24,7 @@ from ngcs.transfer.explain import (
     linear_coefficients,
 )
 from ngcs.transfer.linked import LinkedStudy
+from ngcs.transfer.model_file import SavedModel, encode_model
 
 _STUDY_NAMES = {"linked": "1", "unlinked": "2", "new": "new"}
 

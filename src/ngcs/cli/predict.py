@@ -11,11 +11,11 @@ from ngcs.cli.summary import render_facts
 from ngcs.inputs.errors import counted
 from ngcs.inputs.missing import complete_rows, resolve_missing
 from ngcs.inputs.table import Table
-from ngcs.io.model import SavedModel, read_model
 from ngcs.io.output import check_outputs, to_csv
 from ngcs.io.reader import read_rows
 from ngcs.io.source import Source
 from ngcs.io.writing import write_files
+from ngcs.transfer.model_file import SavedModel, read_model
 
 
 def predictions(saved: SavedModel, table: Table) -> pl.DataFrame:
