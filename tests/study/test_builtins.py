@@ -6,19 +6,23 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import sparse, stats
+from sklearn.metrics import average_precision_score
 
 from ngcs import NGCS, NGClu, NGReg
 from ngcs.selection import select_covariates
 from ngcs.study import arrays
-from ngcs.study.config.catalog import METHODS
+from ngcs.study.config.catalog import METHODS, METRIC_SCALES, METRICS
+from ngcs.study.config.parameters import PARAMETERS
 from ngcs.study.data import Data, Result
-from ngcs.study.generators import observed, weibo
+from ngcs.study.dataset_readers import Dataset
+from ngcs.study.generators import observed, tissue, weibo
 from ngcs.study.generators.simulated import NOISE_LAWS, draw_network, simulated
 from ngcs.study.loading import arguments_of, load
 from ngcs.study.methods import paper, penalized
 from ngcs.study.methods.if_pca import if_pca
 from ngcs.study.metrics import downstream, selection
 from ngcs.study.run import tasks
+from ngcs.study.run.answers import as_result
 
 
 def population(**settings):
@@ -192,3 +196,86 @@ def test_an_estimator_can_be_named(small, table, task, use, metric, worst):
     [row] = table(small({"n": 80, "s": 10, "signal": 2}, [use], task=task, metrics=[metric]))
     assert (row["metric"], row["n_reps"]) == (metric, 3)
     assert row["mean"] < worst
+
+
+def test_average_precision_is_scikit_learns_with_ties(rng):
+    data = Data(np.ones((2, 200)), influential=rng.permutation(200) < 30)
+    scores = np.round(rng.normal(size=200) + data.influential)
+    assert selection.average_precision(data, Result(scores=scores)) == pytest.approx(
+        average_precision_score(data.influential, scores)
+    )
+
+
+def test_scores_alone_are_ranked_and_go_on_with_their_top_s(data):
+    result = as_result({"scores": data.influential + 0.0}, data, "regression")
+    assert (selection.missed_from_top(data, result), selection.f1(data, result)) == (0, None)
+    np.testing.assert_array_equal(
+        tasks.regress(data, result, 0).prediction,
+        tasks.regress(data, paper.true_support(data), 0).prediction,
+    )
+
+
+def test_labels_of_study_1_alone_are_carried_over():
+    data = simulated(population(), 1, p=60, s=30, signal=1.5)
+    result = as_result({"labels": 7 - data.labels[:300]}, data, "clustering")
+    result = tasks.cluster(data, result, 0)
+    assert downstream.error_linked(data, result) == 0
+    assert downstream.error_unlinked(data, result) < 0.05
+    assert min(downstream.ari(data, result), downstream.nmi(data, result)) > 0.9
+    assert downstream.found_k(data, result)
+
+
+def test_prediction_metrics_on_a_worked_example():
+    data = Data(np.ones((9, 2)), X_test=np.ones((4, 2)), target=np.array([0, 0, 2, 2]))
+    result = Result(prediction=np.array([0, 1, 2, 2]), sd=np.full(4, 0.5), confidence=np.ones(4))
+    expected = {"r2": 0.75, "coverage": 0.75, "accuracy": 0.75, "overconfidence": 0.25}
+    assert {name: getattr(downstream, name)(data, result) for name in expected} == expected
+    assert downstream.coverage(data, result, interval=0.96) == 1
+
+
+def test_a_labelled_split_keeps_its_three_parts_apart(monkeypatch):
+    nodes = np.arange(1000.0)
+    source = Dataset(sparse.diags_array(nodes).tocsr(), nodes[:, None], response=nodes)
+    monkeypatch.setattr(observed, "dataset_by_name", lambda name: source)
+    small, large = (observed.labelled(0, "numbered", n) for n in (50, 200))
+    assert small.X is large.X
+    assert sorted(np.r_[large.X[:, 0], large.z, large.target]) == nodes.tolist()
+    assert (len(large.X), len(large.z)) == (700, 200)
+    np.testing.assert_array_equal(large.network.diagonal(), large.X[:, 0])
+    np.testing.assert_array_equal(large.X_test[:, 0], large.target)
+    np.testing.assert_array_equal(large.X2[:50, 0], small.z)
+
+
+def test_the_sphere_joins_nearby_points_at_the_given_degree(rng):
+    sphere = draw_network(rng, "sphere", N=2000, degree=10)
+    i, j = sphere.network.nonzero()
+    assert len(i) / 2000 == pytest.approx(10, rel=0.05)
+    assert np.sum(sphere.latent[i] * sphere.latent[j], axis=1).min() > 0.94
+
+
+@pytest.mark.parametrize("law", ["stray", "lognormal", "pareto", "informative"])
+def test_weights_leave_the_edges_as_they_were(law):
+    plain, weighted = population(), population(edge_weights=law)
+    assert (weighted.network.sign() != plain.network).nnz == 0
+    assert (weighted.network != weighted.network.T).nnz == 0
+    assert weighted.network.max() >= 3
+
+
+def test_gaps_follow_a_community():
+    data = simulated(population(), 0, p=200, missing="position")
+    gaps = np.isnan(data.X).mean(axis=1)
+    assert gaps[data.labels[:300] == 0].mean() == pytest.approx(0.8, abs=0.02)
+    assert not gaps[data.labels[:300] != 0].any()
+
+
+def test_null_genes_follow_the_totals_unless_shuffled(rng):
+    for nulls, share in ("depth", 0), ("shuffled", 1 / 3):
+        data = tissue.spots(rng, N=3000, p=90, s=0, nulls=nulls)
+        with_depth = np.corrcoef(data.nuisance.T, data.X.T)[0, 1:]
+        assert np.mean(with_depth < 0.1) == pytest.approx(share, abs=0.08)
+
+
+def test_every_metric_has_a_scale_and_every_parameter_a_meaning():
+    assert METRIC_SCALES.keys() == METRICS.keys()
+    used = {name for method in METHODS.values() for name in arguments_of(method.use)}
+    assert used - PARAMETERS.keys() == {"data", "seed", "task"}
