@@ -111,27 +111,19 @@ def chi2_screening(X: Any) -> tuple[np.ndarray, np.ndarray]:
     return scores, chi2_log_sf(scores, X.shape[0])
 
 
-def projection_test(
-    X: Any, basis: np.ndarray, *, standardize: bool = True
+def projection_scores(
+    X: Any, basis: np.ndarray, *, standardize: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's squared length t_j on an orthonormal `basis`, and its χ² log p-value.
+    """Each column's squared length t_j on an orthonormal `basis`, and its share of the whole.
 
-    Constant columns get NaN.
+    Constant columns, and those with missing cells, get NaN.
 
     Examples
     --------
     >>> basis = np.array([[1.0], [0.0], [0.0]])
-    >>> projection_test([[3, 1], [0, 1], [0, 1]], basis, standardize=False)[0]
+    >>> projection_scores([[3, 1], [0, 1], [0, 1]], basis, standardize=False)[0]
     array([ 9., nan])
     """
-    scores, _ = projection_scores(X, basis, standardize=standardize)
-    return scores, chi2_log_sf(scores, basis.shape[1])
-
-
-def projection_scores(
-    X: Any, basis: np.ndarray, *, standardize: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """t_j, and the share of the column's sum of squares that it makes up."""
     projection = project(as_covariates(X), basis, standardize=standardize)
     with np.errstate(all="ignore"):
         scores = np.where(projection.constant, np.nan, np.sum(projection.coordinates**2, axis=0))

@@ -1,4 +1,4 @@
-"""Fill the report's template with plots, the leading covariates and the shuffle check."""
+"""Fill the report's template with plots, the leading covariates and the checks on decoys."""
 
 import base64
 import io
@@ -15,7 +15,7 @@ from ngcs import __version__, plots
 from ngcs.inputs.table import Table
 from ngcs.selection import Selection
 from ngcs.selection.results import format_log10, results_table
-from ngcs.shuffle import shuffle_check
+from ngcs.shuffle import depth_check, shuffle_check
 
 N_DRAWN, N_LISTED = 6, 50
 _LEVELS = (0.05, 0.01, 0.001)
@@ -30,6 +30,7 @@ def render_report(
     settings: dict[str, Any],
     facts: list[tuple[str, str]],
     coordinates: np.ndarray | None = None,
+    findings: Any = None,
 ) -> str:
     """The page for a selection that ``settings`` gave on this table and network."""
     results = results_table(
@@ -41,7 +42,10 @@ def render_report(
         for row in tested.filter("selected").head(N_DRAWN).iter_rows(named=True)
     ]
     with warnings.catch_warnings(action="ignore"):  # the real run has already given them
-        decoys = shuffle_check(table.values, network, **settings)
+        checks = {
+            "shuffle": shuffle_check(table.values, network, **settings),
+            "depth": depth_check(table.values, network, **settings),
+        }
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("ngcs.cli.report", "."), autoescape=True, trim_blocks=True
     )
@@ -49,6 +53,7 @@ def render_report(
     return environment.get_template("page.html").render(
         version=__version__,
         facts=facts,
+        findings=findings,
         n_tested=len(tested),
         n_kept=int(selection.support.sum()),
         listed=tested.head(N_LISTED).to_dicts(),
@@ -58,7 +63,7 @@ def render_report(
         histogram=_picture(plots.plot_pvalues, selection),
         qq=_picture(plots.plot_qq, selection),
         threshold=_picture(plots.plot_threshold, selection),
-        shuffle=_judge(decoys) | {"qq": _picture(plots.plot_qq, decoys)},
+        checks={name: _judge(decoys) for name, decoys in checks.items() if decoys is not None},
     )
 
 
@@ -86,5 +91,6 @@ def _judge(decoys: Selection) -> dict[str, Any]:
         "n_tested": len(log_p),
         "n_kept": int(decoys.support.sum()),
         "levels": levels,
+        "qq": _picture(plots.plot_qq, decoys),
         "has_failed": any(level["is_excess"] for level in levels),
     }

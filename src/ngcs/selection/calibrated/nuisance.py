@@ -126,16 +126,20 @@ def _trend_terms(numbers: np.ndarray, factors: list[np.ndarray]) -> np.ndarray:
 
 def _split_at_medians(cells: np.ndarray, numbers: np.ndarray, smallest: int) -> np.ndarray:
     scale, labels, count = numbers.std(axis=0), np.empty_like(cells), 0
+    # In a long tail, such as that of degrees, a stratum of the usual size is far from uniform.
+    too_wide = 0.1 + 3 * (smallest * (cells.max() + 1) / len(cells)) ** (1 / numbers.shape[1])
     pending = np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells))[:-1])
     while pending:
         rows = pending.pop()
-        if len(rows) >= 2 * smallest:
-            part = numbers[rows]
+        part = numbers[rows]
+        spread = part.std(axis=0) / scale
+        least = np.where(spread > too_wide, 2, smallest)
+        if len(rows) >= 2 * least.min():
             middle = np.partition(part, len(rows) // 2, axis=0)[len(rows) // 2]
             below, above = part < middle, part > middle
             # Rows at the median stay together, on whichever side is smaller.
             side = np.where(below.sum(axis=0) >= above.sum(axis=0), below, above)
-            priority = part.std(axis=0) / scale * (side.sum(axis=0) >= smallest)
+            priority = spread * (side.sum(axis=0) >= least)
             if priority.any():
                 chosen = side[:, np.argmax(priority)]
                 pending += [rows[chosen], rows[~chosen]]
