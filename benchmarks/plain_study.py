@@ -1,8 +1,8 @@
 """One replicate of the paper's experiments, less the penalised fits, as an analyst would script it.
 
 It uses no ngcs code. Within a sweep it reuses the network, its eigenvectors and the noise. Each
-experiment takes a grid in the form of the study's config and yields, for each grid point, the value of
-one metric for NGCS, by which the two implementations are compared.
+experiment takes a grid in the form of the study's config and yields, for each grid point, the
+value of one metric for NGCS, by which the two implementations are compared.
 """
 
 from itertools import product

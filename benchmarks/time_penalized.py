@@ -29,13 +29,10 @@ DESIGNS += [
 def penalized(rng):
     """Seconds for 10-fold cross-validation on all 100 λ, on the same folds and grid."""
     cross_validate(*weibo_like(50, 80, rng)), cross_validate(*weibo_like(80, 50, rng))  # compiles
-    table(
-        {"Design": f"{name}, {n} x {p}"} | _race(*draw(sized(n, 100), sized(p, 150), rng))
-        for name, draw, n, p in DESIGNS
-    )
+    table(_race(name, *draw(sized(n, 100), sized(p, 150), rng)) for name, draw, n, p in DESIGNS)
 
 
-def _race(X, y):
+def _race(design, X, y):
     folds, grid = fold_labels(len(y), 10), lambda_grid(X, y)
     ours, fits = timed(cross_validate, X, y, folds=folds)
     our_lasso = timed(cross_validate, X, y, "lasso", folds=folds, patience=0.3)[0]
@@ -55,6 +52,7 @@ def _race(X, y):
     pycasso = sum(runs["pycasso", one][0] for one in PENALTIES)
     lasso, name = min((run[0], key[0]) for key, run in runs.items() if key[1] == "lasso")
     return {
+        "Design": f"{design}, {X.shape[0]:,} x {X.shape[1]:,}",
         "ngcs, all three": ours,
         "pycasso": pycasso,
         "Ratio": ratio(pycasso / ours),
