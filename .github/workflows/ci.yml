@@ -59,3 +59,5 @@ jobs:
       - run: pip install uv
       - run: uv pip install --system --resolution ${{ matrix.versions }} --editable ".[test]"
       - run: pytest -n 2 --ignore tests/study tests
+        env:
+          SCIPY_ARRAY_API: "1" # scikit-learn 1.6 cannot list its estimator checks without it

@@ -29,17 +29,17 @@ VERSION_2 = {
     "job/step/memory.max": "max",
     "job/step/memory.current": 1,
     "job/step/cpu.max": "max 100000",
-    "job/memory.max": 9_000_000,
-    "job/memory.current": 5_000_000,
-    "job/memory.stat": "anon 3000000\nactive_file 500000\ninactive_file 1500000",
+    "job/memory.max": 900_000_000,
+    "job/memory.current": 500_000_000,
+    "job/memory.stat": "anon 300000000\nactive_file 50000000\ninactive_file 150000000",
     "job/cpu.max": "50000 100000",
 }
 # A container sees its own group at the root, whatever the path says.
 VERSION_1 = {
     "cgroup": "4:memory:/docker/a\n3:cpu,cpuacct:/docker/a",
-    "memory/memory.limit_in_bytes": 9_000_000,
-    "memory/memory.usage_in_bytes": 5_000_000,
-    "memory/memory.stat": "total_inactive_file 2000000",
+    "memory/memory.limit_in_bytes": 900_000_000,
+    "memory/memory.usage_in_bytes": 500_000_000,
+    "memory/memory.stat": "total_inactive_file 200000000",
     "cpu,cpuacct/cpu.cfs_quota_us": 100_000,
     "cpu,cpuacct/cpu.cfs_period_us": 100_000,
 }
@@ -47,11 +47,11 @@ VERSION_1 = {
 
 @pytest.mark.parametrize("files", [VERSION_1, VERSION_2])
 def test_a_containers_limits_hold(control_groups, files):
-    require_memory(7e6, "This")
+    require_memory(7e8, "This")
     control_groups(files)
-    assert (available_memory(), cores.usable_cores()) == (6_000_000, 1)
-    with pytest.raises(NotEnoughMemory, match="7 MB of memory, but only 6 MB") as refusal:
-        require_memory(7e6, "This")
+    assert (available_memory(), cores.usable_cores()) == (600_000_000, 1)
+    with pytest.raises(NotEnoughMemory, match="700 MB of memory, but only 600 MB") as refusal:
+        require_memory(7e8, "This")
     assert isinstance(refusal.value, ValueError)
     assert isinstance(refusal.value, MemoryError)
 

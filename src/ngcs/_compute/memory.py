@@ -8,6 +8,7 @@ import psutil
 
 from ngcs._compute.cores import control_groups
 
+_TRIFLE = 2**25  # bytes; asking takes a millisecond, which a small fit would notice
 # By cgroup version: the limit's file, the usage's file, and the keys that count the page cache.
 _CGROUP_FILES = {
     1: ("limit_in_bytes", "usage_in_bytes", ("total_active_file", "total_inactive_file")),
@@ -21,6 +22,8 @@ class NotEnoughMemory(ValueError, MemoryError):
 
 def require_memory(n_bytes: float, what: str) -> None:
     """Raise `NotEnoughMemory`, with the size needed, if `what` takes more memory than is free."""
+    if n_bytes < _TRIFLE:
+        return
     available = available_memory()
     if n_bytes > available:
         raise NotEnoughMemory(

@@ -37,8 +37,7 @@ def padded_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray:
     """Zeros whose last axis is lengthened so that each row starts and ends on a cache line."""
     itemsize, n_rows = np.dtype(dtype).itemsize, prod(shape[:-1])
     length = shape[-1] + -shape[-1] % (_LINE // itemsize)
-    if (n_bytes := n_rows * length * itemsize) > 2**26:  # small blocks are not worth the query
-        require_memory(n_bytes, "This fit")
+    require_memory(n_rows * length * itemsize, "This fit")
     return aligned_zeros(n_rows, length, dtype).reshape(*shape[:-1], length)
 
 

@@ -12,11 +12,13 @@ from scipy import linalg, sparse
 from ngcs._compute.compiler import kernel
 from ngcs._compute.memory import require_memory
 from ngcs._compute.progress import stage
-from ngcs._compute.simd import aligned_zeros, weighted_row_sum
+from ngcs._compute.simd import aligned_zeros, prefetch, weighted_row_sum
 from ngcs._compute.threads import parallel_map, spans
 
 _LANES = 16
 _ROWS_PER_TASK = 8192
+_CACHED_BYTES = 2**22  # a larger block is fetched ahead of need
+_EDGES_AHEAD = 64
 
 
 class Precision(NamedTuple):
@@ -167,8 +169,13 @@ def _multiply_add(
 ) -> None:
     """target = factor * M @ source + keep * target, for rows `start` to `stop`."""
     row = np.empty(source.shape[1], source.dtype)
+    ahead = indptr[start] if source.nbytes > _CACHED_BYTES else len(indices)
     for i in range(start, stop):
         edges = slice(indptr[i], indptr[i + 1])
+        while ahead < min(edges.stop + _EDGES_AHEAD, len(indices)):
+            for first in range(0, len(row), 64 // source.itemsize):
+                prefetch(source, indices[np.uintp(ahead)] * len(row) + first)
+            ahead += 1
         for first in range(0, len(row), _LANES):
             weighted_row_sum(indices[edges], weights[edges], source, first, _LANES, row[first:])
         for lane in range(len(row)):
