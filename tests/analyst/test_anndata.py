@@ -69,6 +69,13 @@ def test_layers_and_raw(study, read):
     np.testing.assert_array_equal(selector.transform(adata)[:, 0], study.X[:, 0] + 1)
 
 
+def test_further_rows_come_from_the_same_layer(study):
+    anndata.AnnData(study.table, layers={"counts": study.X + 1}).write_h5ad("a.h5ad")
+    tables = read_study("a.h5ad#counts", "edges.csv", unlinked="a.h5ad", new="a.h5ad#X").tables
+    np.testing.assert_array_equal(tables["unlinked"].values, study.X + 1)
+    np.testing.assert_array_equal(tables["new"].values, study.X)
+
+
 def test_results_go_to_var_by_name(study):
     adata = anndata.AnnData(study.table, obsp={"ties": study.A})
     selector = NGCS().fit(adata[:, ["b", "signal", "a"]])

@@ -254,7 +254,7 @@ def test_neighbours_are_found_among_the_rows_that_stay(spots, load, options):
 
 
 @pytest.mark.parametrize("holder", ["table", "points"])
-@pytest.mark.parametrize("name", ["library_id", "sample", "glass"])
+@pytest.mark.parametrize("name", ["library_id", "sample", "batch", "glass"])
 def test_sections_that_share_coordinates(spots, load, refusal, name, holder):
     frames = dict(zip(("points", "table"), spots, strict=True))
     if name == "glass":  # only coinciding points give away a column of another name
@@ -291,7 +291,7 @@ def test_spots_off_the_tissue_need_no_row(spots, load, refusal):
     assert "--keep-common" in refusal("--coordinates xy.csv")
 
 
-@pytest.mark.parametrize("names", [["x", "y"], ["X", "Y"], ["east", "north"]])
+@pytest.mark.parametrize("names", [["x", "y"], ["X", "Y"], ["east", "y"]])
 @pytest.mark.parametrize("step", [1, 3])
 def test_row_numbers_of_r_are_no_coordinate(spots, load, refusal, names, step):
     points = spots[0].set_axis(names, axis=1).reset_index()
@@ -301,6 +301,30 @@ def test_row_numbers_of_r_are_no_coordinate(spots, load, refusal, names, step):
         assert "are the coordinates?" in refusal("--coordinates xy.csv")
     else:
         np.testing.assert_allclose(load("--coordinates xy.csv").coordinates, spots[0])
+
+
+def test_row_numbers_of_the_points_are_not_the_tables_ids(spots, rng, load, refusal):
+    points, table = spots
+    points.set_axis(range(1, N + 1)).to_csv("xy.csv")
+    table.reset_index(drop=True).to_csv("table.csv")
+    np.testing.assert_allclose(load("--coordinates xy.csv").coordinates, points)
+    table.set_axis(pd.Index(rng.permutation(N) + 1, name="id")).to_csv("table.csv")
+    assert "--by-position" in refusal("--coordinates xy.csv")
+
+
+def test_own_coordinates_are_no_covariates_and_a_nuisance_may_name_sections(spots, load):
+    points, table = spots
+    table.join(points).to_csv("table.csv")
+    pd.Series(np.arange(N) // 60, table.index, name="slide")[::-1].to_csv("z.csv")
+    study = load("--coordinates table.csv --nuisance z.csv")
+    assert study.linked.labels == list("abc")
+    assert study.network[:60, 60:].nnz == 0
+
+
+def test_named_ids_off_by_one(study, load, refusal):
+    study.table.rename(index=lambda name: f"n{int(name[1:]) + 1}").to_csv("table.csv")
+    assert "off by one" in refusal("--keep-common")
+    assert_same(load("--id-base 0").network, study.A)
 
 
 def test_repeated_entries_of_a_matrix_add_up_everywhere(study, load):

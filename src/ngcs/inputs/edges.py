@@ -104,7 +104,7 @@ def _edge_columns(frame: Frame, known: set[str]) -> list[int]:
         # The edges' own numbers overlap the nodes', but are named so or run far beyond them.
         is_long = frame.n_rows > 2 * len(known) and frame.column(free[0]).is_counter(in_order=True)
         is_numbered = len(held) > 2 and (is_long or id_rank(frame.names[held[0]]) == SURE)
-        _refuse_attribute_table(frame, free, is_long and len(held) > 2)
+        _refuse_attribute_table(frame, free, is_long and len(held) > 2, len(known))
         ends = held[1:3] if is_numbered else held[:2] if len(held) > 1 else free[:2]
     after = ends[1] + 1
     is_next_unnamed = after < len(simple) and _MADE_UP.fullmatch(simple[after])
@@ -113,14 +113,16 @@ def _edge_columns(frame: Frame, known: set[str]) -> list[int]:
     return ends + weights[:1]
 
 
-def _refuse_attribute_table(frame: Frame, free: list[int], has_edge_numbers: bool) -> None:
+def _refuse_attribute_table(
+    frame: Frame, free: list[int], has_edge_numbers: bool, n_ids: int
+) -> None:
     """People by clubs has a row per node, and numbers that could pass for ids."""
     if len(free) < 3 or frame.n_rows < 10 or has_edge_numbers:
         return
     first, second = (len(frame.column(j).coded()[1]) for j in free[:2])
     is_numeric = not any(frame.column(j).is_wordy() for j in free[1:])
     is_per_node = first == frame.n_rows
-    is_table = is_per_node and (10 * second < frame.n_rows or len(free) > 4)
+    is_table = is_per_node and (10 * second < frame.n_rows or len(free) > 4 or first == n_ids)
     if is_numeric and (is_table or max(first, second) <= 2):
         raise InputError(
             f"{frame.source}: this looks like a table with a row per node, such as people by "
@@ -165,7 +167,9 @@ def _refuse_two_modes(source: str, names: list[str], ends: tuple, has_loops: boo
     few, many = sorted(ends, key=len)
     is_run = 5 <= len(few) <= len(many) / 2 and first_of_run(whole_numbers(few)) is not None
     # Loops are the sign of numbers that coincide by chance.
-    if (not is_alike and (has_thing or (are_ids and has_loops))) or (is_run and has_loops):
+    if (not is_alike and (has_thing or (are_ids and (has_loops or is_run)))) or (
+        is_run and has_loops
+    ):
         raise InputError(
             f"{source}: {names[0]!r} and {names[1]!r} look like two kinds of thing, such as users "
             "and items, whose ids overlap by accident. Make a network among the table's rows "

@@ -22,6 +22,7 @@ class Graph:
     ids: list[str] | None = None
     points: np.ndarray | None = None
     frame: Frame | None = None  # that held the points
+    axes: tuple[int, ...] = ()  # and their columns in it
     is_ordered: bool = True  # False when the nodes' order is an accident of how edges were listed
     n_repeated: int = 0
     weight_name: str = ""
@@ -38,7 +39,8 @@ def from_matrix(matrix: Any, source: str, how: str, ids: list[str] | None = None
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(
             f"{source}: an adjacency matrix must be square, not of shape {matrix.shape}.",
-            "Cross-validation slices a network by rows only: pass AlignedNetwork(network, X).",
+            "Cross-validation slices a network by rows only: pass AlignedNetwork(network, X). "
+            "Edges go in a frame with columns 'source' and 'target'.",
         )
     return Graph(compressed(matrix) if sparse.issparse(matrix) else matrix, source, how, ids)
 

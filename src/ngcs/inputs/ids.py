@@ -190,5 +190,7 @@ def data_columns(frame: Frame) -> list[int]:
 
 def only_counts_rows(frame: Frame) -> bool:
     """Whether the ids are the row numbers that R and pandas add unasked."""
-    is_unnamed = len(frame.id_columns) == 1 and id_rank(frame.id_name) == ROW_LABEL
+    is_unnamed = len(frame.id_columns) == 1 and (
+        id_rank(frame.id_name) == ROW_LABEL or frame.id_name == "X"
+    )
     return is_unnamed and frame.column(frame.id_columns[0]).is_counter(in_order=True)

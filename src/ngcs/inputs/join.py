@@ -1,5 +1,6 @@
 """The one join: which row of a table goes with each node, or with each row of another frame."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -56,14 +57,18 @@ def match_ids(
                 f"{owner}: {counted(len(found), 'id')} differ from those of {source} only by "
                 f"{fault}: {found[0]!r} and {respelled[respell(found[0])]!r}. Spell them alike."
             )
-    numbers, own = whole_numbers(list(set(wanted))), whole_numbers(list(set(ids)))
+    stem = re.sub(r"\d+$", "", wanted[0])  # as in cell_0 beside cell_1
+    numbers, own = (
+        whole_numbers([*{n.removeprefix(stem) for n in side}]) for side in (wanted, ids)
+    )
     for base, shift in ((0, 1), (1, -1)) if numbers is not None and own is not None else ():
         # Each side then has an end that the other lacks, as 0 to 99 has beside 1 to 100.
         low, high = (own, numbers) if base else (numbers, own)
         is_offset = low.max() + 1 == high.max() and low.min() == 0 < high.min()
         if (is_offset or np.isin(numbers + shift, own).all()) and id_base != 1 - base:
             if id_base == base:
-                return positions_in(ids, [str(int(float(name)) + shift) for name in wanted])
+                moved = (int(float(name.removeprefix(stem))) + shift for name in wanted)
+                return positions_in(ids, [f"{stem}{number}" for number in moved])
             raise InputError(
                 f"{owner}: its ids ({numbers.min()} to {numbers.max()}) look off by one from those "
                 f"of {source} ({own.min()} to {own.max()}). Number both alike.",
@@ -156,14 +161,14 @@ def _points_go_by_position(graph: Graph, table: Frame, options: Options) -> bool
     """Only if neither side has ids or the user asks, as by passing a bare array in Python."""
     if graph.frame is None:  # the table's own columns
         return True
-    if graph.ids is not None and table.ids is not None:
-        if only_counts_rows(graph.frame) == only_counts_rows(table):
-            return False
-        if set(table.ids) <= set(graph.ids):
-            return False
-    elif table.ids is None and graph.ids is not None and options.id_base is not None:
-        return False
     has_ids = [f.ids is not None and not only_counts_rows(f) for f in (table, graph.frame)]
+    if all(has_ids) or (graph.ids and not table.ids and options.id_base is not None):
+        return False
+    if graph.ids and table.ids and any(has_ids):
+        # Row numbers are ids where the other side has the same, or kept some as its row labels.
+        are_labels = id_rank(table.id_name) == id_rank(graph.frame.id_name) == ROW_LABEL
+        if graph.ids == table.ids or (are_labels and set(table.ids) <= set(graph.ids)):
+            return False
     is_array = not (graph.frame.is_file or graph.frame.has_header or graph.frame.index is not None)
     if options.by_position or options.id_column == NO_ID_COLUMN or (is_array and not has_ids[1]):
         return True

@@ -1,12 +1,14 @@
 """From whatever was passed as a network to its weights in the order of a table's rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ngcs._compute.arrays import unmasked
+from ngcs._compute.arrays import dense_columns, unmasked
+from ngcs.inputs.column import Column
 from ngcs.inputs.edges import frame_as_graph
 from ngcs.inputs.errors import InputError
 from ngcs.inputs.frame import Frame
@@ -17,6 +19,7 @@ from ngcs.inputs.objects import as_frame, is_anndata, is_frame, object_as_graph
 from ngcs.inputs.options import Options
 from ngcs.inputs.points import find_sections, from_points, section_codes
 from ngcs.inputs.stored import stored_graph, stored_points
+from ngcs.inputs.table import Table
 from ngcs.networks.neighbours import nearest_by_distance, nearest_neighbor_network
 
 
@@ -67,7 +70,12 @@ def are_names(value: Any) -> bool:
 
 
 def place(
-    graph: Graph, rows: np.ndarray, kept: np.ndarray, table: Frame, options: Options
+    graph: Graph,
+    rows: np.ndarray,
+    kept: np.ndarray,
+    table: Frame,
+    options: Options,
+    nuisance: Sequence[Table] = (),
 ) -> Network:
     """The network among the ``kept`` rows of the table, where node i is row ``rows[i]``."""
     places = np.full(table.n_rows + 1, -1)
@@ -83,6 +91,9 @@ def place(
     points, rows = graph.points[nodes], rows[nodes]
     frames = [(table.obs or table, rows)]
     frames += [] if graph.frame is None else [(graph.frame.obs or graph.frame, nodes)]
+    for part in nuisance:
+        columns = [Column(values) for values in dense_columns(part.values, slice(None)).T]
+        frames.append((Frame(part.labels, columns, part.source), places[rows]))
     name, sections = _sections(options.sections, points, frames, graph.source)
     try:
         links = nearest_neighbor_network(points, options.n_neighbors, sections)
@@ -103,7 +114,7 @@ def _sections(
         return "sections", section_codes(labels, -1)[join_rows(labels, table, rows)]
     if given == "none":
         return "", None
-    frame, rows = next((pair for pair in frames if given in pair[0].names), frames[-1])
+    frame, rows = next((pair for pair in frames if given in pair[0].names), frames[0])
     return given, section_codes(frame, frame.find([given])[0])[rows]
 
 

@@ -59,6 +59,7 @@ def _from_anndata(adata: Any, source: str, layer: str | None) -> Frame:
     if layer == "raw" and "raw" not in owner.layers and owner.raw is not None:
         adata, layer = owner.raw, None
     layers = list(owner.layers)
+    layer = None if layer == "X" and layer not in layers else layer
     X = (
         owner.layers[layers[find_columns([layer], layers, source, "layer")[0]]]
         if layer

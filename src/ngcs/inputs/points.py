@@ -13,11 +13,12 @@ from ngcs.inputs.ids import SECTION_NAMES, data_columns, identify
 from ngcs.inputs.options import Options
 
 _AXES = [("x", "y", "z"), ("X", "Y", "Z"), ("pxl_col_in_fullres", "pxl_row_in_fullres")]
-_SAMPLE_NAMES = re.compile(r"(?i)(sample|donor|patient|tissue|orig.ident)[_. ]?(id|name)?")
+_AXES += [("x_centroid", "y_centroid"), ("center_x", "center_y"), ("x_global_px", "y_global_px")]
+_SAMPLE_NAMES = re.compile(r"(?i)(sample|batch|donor|patient|tissue|orig.ident)[_. ]?(id|name)?")
 
 
 def named_axes(names: list[str]) -> list[int]:
-    """Positions of x, y and perhaps z. One letter case first: R names its row numbers X."""
+    """Positions of x, y and perhaps z, in one letter case if possible."""
     for spelled in (names, [name.casefold() for name in names]):
         for axes in _AXES:
             if set(axes[:2]) <= set(spelled):
@@ -29,13 +30,21 @@ def from_points(
     frame: Frame, known: set[str], options: Options, picked: Sequence[str] = ()
 ) -> Graph:
     """Points, which are linked only once it is known which of them stay."""
-    axes = frame.find(picked) or named_axes(frame.names)
+    names = ["" if _numbers_rows(frame, j) else name for j, name in enumerate(frame.names)]
+    axes = frame.find(picked) or named_axes(names)
     frame = identify(frame, known, shared_id_name(frame, options.id_column), data=axes)
     axes = axes or _unnamed_axes(frame)
     points = finite_numbers(frame, axes)
     how = f"{options.n_neighbors} nearest neighbours by {examples(frame.names[j] for j in axes)}"
     points = points.toarray() if sparse.issparse(points) else points
-    return Graph(None, frame.source, how, frame.ids, points.astype(float), frame)
+    return Graph(None, frame.source, how, frame.ids, points.astype(float), frame, tuple(axes))
+
+
+def _numbers_rows(frame: Frame, position: int) -> bool:
+    """R's read.csv names its row numbers X. They rise, with gaps where rows were dropped."""
+    if frame.names[position] != "X" or not frame.column(position).is_whole():
+        return False
+    return bool(np.all(np.diff(frame.column(position).numbers()[0]) > 0))
 
 
 def shared_id_name(frame: Frame, name: str | None) -> str | None:
@@ -48,12 +57,13 @@ def _unnamed_axes(frame: Frame) -> list[int]:
     columns = data_columns(frame)
     names = [frame.names[j] for j in columns]
     is_series = len({name.rstrip("0123456789") for name in names}) == 1
-    if len(columns) <= 2 or isinstance(frame.columns, range):
+    is_lone = [name.casefold() for name in names] == ["y"]
+    if (len(columns) <= 2 and not is_lone) or isinstance(frame.columns, range):
         return columns
     is_flag = [np.isin(frame.column(j).numbers()[0], (0, 1)).all() for j in columns]
     if is_series and len(columns) == 5 and is_flag[0]:
         return columns[3:]  # Visium's older list: in tissue, array row and column, then pixels
-    if is_series and not any(is_flag):
+    if is_series and not any(is_flag) and not is_lone:
         return columns
     raise InputError(
         f"{frame.source}: which of {examples(names, 8)} are the coordinates?",
@@ -85,7 +95,9 @@ def find_sections(
         if SECTION_NAMES.fullmatch(name) and is_apart.mean() > 0.25:
             return name, codes
         separates = is_stacked and is_apart[distances[:, 1] == 0].all()
-        if separates or (_SAMPLE_NAMES.fullmatch(name) and is_apart.mean() > 0.25):
+        # A batch may well be spread over one map, but is then seldom listed in one piece.
+        is_sample = name.casefold() != "batch" or np.count_nonzero(np.diff(codes)) <= codes.max()
+        if separates or (_SAMPLE_NAMES.fullmatch(name) and is_sample and is_apart.mean() > 0.25):
             doubt = doubt or name
     if is_stacked and not doubt:
         repeats = np.unique(points, axis=0, return_counts=True)[1]
@@ -102,11 +114,12 @@ def find_sections(
 def _labels(
     frames: list[tuple[Frame, np.ndarray]], every: bool
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """Columns named as sections are, or ``every`` column of text, that have few values."""
+    """Columns named as sections are, or ``every`` likely column, that have few values."""
     for frame, rows in frames:
         for j, name in enumerate([] if isinstance(frame.columns, range) else frame.names):
             is_named = SECTION_NAMES.fullmatch(name) or _SAMPLE_NAMES.fullmatch(name)
-            if is_named or (every and getattr(frame.columns[j], "words", None)):
+            is_likely = every and (len(frame.names) < 50 or getattr(frame.columns[j], "words", 0))
+            if (is_named or is_likely) and frame.column(j).sample().share_distinct() < 0.5:
                 codes = section_codes(frame, j)
                 if 0 < codes.max() < len(codes) / 5:
                     yield name, codes[rows]

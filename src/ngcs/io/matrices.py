@@ -99,7 +99,7 @@ def _read_h5ad(anndata: Any, path: Path, modified: int, layer: str | None) -> An
         layers = list(file.get("layers", []))
         if layer == "raw" and "raw/X" in file and layer not in layers:
             parts |= {"X": file["raw/X"], "var": file["raw/var"]}
-        elif layer:
+        elif layer and (layer != "X" or layer in layers):
             [position] = find_columns([layer], layers, str(path), "layer")
             parts["X"] = file["layers"][layers[position]]
         require_memory(2 * sum(map(_stored_bytes, parts.values())), "it")

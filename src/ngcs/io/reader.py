@@ -18,7 +18,7 @@ from ngcs.inputs.frame import Frame, to_table
 from ngcs.inputs.ids import identify
 from ngcs.inputs.join import KEEP_COMMON, join_nodes, join_rows, require_unique
 from ngcs.inputs.missing import complete_rows, resolve_missing
-from ngcs.inputs.network import are_names, as_list, place
+from ngcs.inputs.network import place
 from ngcs.inputs.objects import as_frame, is_anndata
 from ngcs.inputs.options import Options
 from ngcs.inputs.study import Study
@@ -65,6 +65,8 @@ def read_study(
     if network is not None and coordinates is not None:
         raise InputError("Give either a network or coordinates, not both.")
     settings, home = Options(**options), resolve.table_file(covariates)
+    if home and home.kind == "h5ad" and home.part:
+        settings = replace(settings, layer=home.part)  # so that further rows come from it too
     classes = [response.rpartition(":")[2]] if labels and isinstance(response, str) else []
     as_text = replace(settings, categorical=[*settings.categorical, *classes])
     frame = resolve.frame_of(covariates, "X" if like is None else "X_linked", as_text)
@@ -73,10 +75,11 @@ def read_study(
     # Which columns are covariates, and which is the ids.
     is_given = totals is not None and not (isinstance(totals, str) and totals == "auto")
     asked = {"nuisance": resolve.requests(nuisance, frame, home), "totals": [totals] * is_given}
-    axes = as_list(coordinates) if are_names(coordinates) else []
     reasons = dict.fromkeys(resolve.response_column(response, frame, home), "response")
-    for why, requests in (*asked.items(), ("coordinates", axes)):
+    for why, requests in asked.items():
         reasons |= dict.fromkeys(resolve.own_columns(requests, frame, home), why)
+    if graph.source == frame.source and not frame.obs:
+        reasons |= dict.fromkeys(graph.axes, "coordinates")
     picked, data = frame.find(home.columns if home else ()), set(reasons)
     if like is not None:
         other = as_frame(like, "X", settings.layer if is_anndata(like) else None)
@@ -104,7 +107,7 @@ def read_study(
         complete = complete_rows(*needed)
         sides = {why: [side.take_rows(complete) for side in sides[why]] for why in sides}
         linked = replace(linked, kept=linked.kept[complete])
-    placed = place(graph, join.rows, linked.kept, frame, settings)
+    placed = place(graph, join.rows, linked.kept, frame, settings, sides["nuisance"])
     if placed.sections in table.labels and not frame.obs:
         reasons[frame.names.index(placed.sections)] = "sections"
         table, used = roles.covariates_of(linked.frame, picked, reasons, settings)
