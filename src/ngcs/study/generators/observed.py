@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from ngcs.shuffle import shuffled_columns
-from ngcs.study.arrays import dense
 from ngcs.study.data import Data
 from ngcs.study.datasets import LINKED_SHARE, load_dataset
 
@@ -97,19 +96,12 @@ def _read(network: str, covariates: str, options: str) -> Data:
         network = study.adjacency()
     except InputError as error:
         sys.exit(f"{error.command_message}\nOptions of `ngcs select` go in the grid's `options`.")
-    X, nuisance = study.linked.values, None
-    if study.linked.levels:
-        parts = zip(dense(X).T, study.linked.n_levels, strict=True)
-        X = np.column_stack([_indicators(column, n) if n else column for column, n in parts])
+    # Not every method takes categories, so each level gets a column.
+    X, nuisance = study.linked.with_indicators(), None
     if study.nuisance is not None:
-        levels = (_indicators(codes, codes.max() + 1) for codes in study.nuisance.categories.T)
+        levels = (codes[:, None] == np.unique(codes) for codes in study.nuisance.categories.T)
         nuisance = np.hstack([study.nuisance.numbers, *levels])
     return Data(X, network, nuisance=nuisance)
-
-
-def _indicators(codes: np.ndarray, n_levels: int) -> np.ndarray:
-    """Not every method takes categories, so each level gets a column. Gaps stay gaps."""
-    return np.where(np.isnan(codes)[:, None], np.nan, codes[:, None] == np.arange(n_levels))
 
 
 def _with_decoys(

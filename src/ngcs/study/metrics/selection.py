@@ -78,7 +78,7 @@ def average_precision(data: Data, result: Result) -> float | None:
     true = np.sort(result.evidence[data.influential])
     # At each influential column, the share of S among the columns ranked level with it or ahead.
     ahead = len(evidence) - np.searchsorted(evidence, true)
-    return np.mean((len(true) - np.searchsorted(true, true)) / ahead)
+    return float(np.mean((len(true) - np.searchsorted(true, true)) / ahead))
 
 
 def missed_from_top(data: Data, result: Result) -> float | None:
