@@ -2,18 +2,22 @@
 
 import io
 import json
+import shutil
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special
 
 from ngcs import NGClassifier, NGClu, NGReg
 from ngcs.cli import main
 from ngcs.estimators.stored import load_model, save_model
 from ngcs.inputs.errors import InputError
 from ngcs.transfer.model_file import encode_model, read_model
+
+VERSION_1 = Path(__file__).parent / "version_1"
 
 
 @pytest.fixture
@@ -148,3 +152,53 @@ def test_a_loaded_estimator_predicts_exactly_as_the_saved_one(study, estimator):
     loaded = load_model("model.ngcs")
     assert type(loaded) is estimator
     np.testing.assert_array_equal(loaded.predict(words), fitted.predict(words), strict=True)
+
+
+@pytest.mark.parametrize("name", ["mixed", "words", "counts"])
+def test_version_1_files_keep_their_predictions(name):
+    """Users hold files like these, which were fitted to simulated data. Never remake them."""
+    shutil.copy(VERSION_1 / f"{name}.ngcs", "model.ngcs")
+    shutil.copy(VERSION_1 / f"{name}.csv", "new.csv")
+    assert predict() == 0
+    expected = pd.read_csv(VERSION_1 / f"{name}_expected.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("p.csv"), expected, rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["mixed", "words", "counts"])
+def test_the_documented_steps_give_those_predictions(name):
+    """docs/model-file.md, followed to the letter."""
+    with np.load(VERSION_1 / f"{name}.ngcs") as archive:
+        stored = dict(archive)
+    header, rows = json.loads(stored["model.json"]), pd.read_csv(VERSION_1 / f"{name}.csv")
+    columns = list(zip(header["columns"], header["levels"], strict=True))
+    numbers = [np.zeros(len(rows)) if levels else rows[column] for column, levels in columns]
+    indicators = [rows[column] == level for column, levels in columns for level in levels or ()]
+    z, bag = np.column_stack(numbers + indicators), stored["in_bag"] == 1
+
+    def unit_length(block):
+        return block / (np.linalg.norm(block, axis=1, keepdims=True) + 1e-12)
+
+    z = np.where(np.isnan(z), stored["fill"], z) / stored["unit"]
+    total = z[:, bag].sum(axis=1, keepdims=True)
+    z[:, bag] = np.log1p(z[:, bag] * (stored["typical_total"] / total if name == "counts" else 1))
+    z = (z - stored["centre"]) * stored["scale"]
+    z[:, bag] = unit_length(z[:, bag])
+    e = z @ stored["loadings"] + np.log1p(total) * stored["total_loadings"]
+    e -= stored["feature_centre"]
+    for view, block in zip(
+        header["views"], np.hsplit(e, np.cumsum(header["widths"])), strict=False
+    ):
+        if bag.any() and view != "near" and block.shape[1] > 1:
+            block[:] = unit_length(block)
+    scores = z @ stored["column_coefficients"] + e @ stored["feature_coefficients"]
+    scores += stored["offset"]
+    if header["task"] == "regress":
+        d = e - stored["feature_mean"]
+        leverage = (
+            np.diag(d @ stored["feature_covariance"] @ d.T) + z**2 @ stored["column_variances"]
+        )
+        found = np.column_stack([scores, stored["noise"] * np.sqrt(1 + leverage)])
+    else:
+        found = special.softmax(scores, axis=1)
+    expected = pd.read_csv(VERSION_1 / f"{name}_expected.csv").iloc[:, -found.shape[1] :]
+    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-12)

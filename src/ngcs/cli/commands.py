@@ -59,7 +59,7 @@ def _analyse(options: Namespace) -> str:
     facts += summary.describe_selection(results, settings, selection.n_components)
     facts += fit.facts if fit else []
     facts += [("Warning", text) for text in dict.fromkeys(str(item.message) for item in caught)]
-    facts += fit.findings.facts() if fit else []
+    findings = fit.findings if fit else None
 
     tables = {options.selected: results, options.out: fit.subjects if fit else results}
     contents: dict[Path, str | bytes] = {
@@ -72,9 +72,10 @@ def _analyse(options: Namespace) -> str:
 
         with stage("Writing the report"):
             contents[options.report] = render_report(
-                linked, network, selection, settings, facts, study.coordinates
+                linked, network, selection, settings, facts, study.coordinates, findings
             )
     write_files(contents)
+    facts += findings.facts() if findings else []
     facts.append(("Wrote", ", ".join(map(str, outputs)) or "nothing; --out FILE saves the result"))
     return summary.render(facts, results)
 
