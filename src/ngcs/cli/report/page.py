@@ -4,7 +4,7 @@ import base64
 import io
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 import numpy as np
@@ -16,6 +16,9 @@ from ngcs.inputs.table import Table
 from ngcs.selection import Selection
 from ngcs.selection.results import format_log10, results_table
 from ngcs.shuffle import depth_check, shuffle_check
+
+if TYPE_CHECKING:
+    from ngcs.cli.findings import Findings
 
 N_DRAWN, N_LISTED = 6, 50
 _LEVELS = (0.05, 0.01, 0.001)
@@ -30,7 +33,7 @@ def render_report(
     settings: dict[str, Any],
     facts: list[tuple[str, str]],
     coordinates: np.ndarray | None = None,
-    findings: Any = None,
+    findings: "Findings | None" = None,
 ) -> str:
     """The page for a selection that ``settings`` gave on this table and network."""
     results = results_table(
