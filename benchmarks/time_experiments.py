@@ -54,7 +54,7 @@ def _race(name, job, experiment, rng):
     if name.startswith("weibo"):
         sinanet = load_dataset("sinanet")
         data = as_adjacency(sinanet.network), sinanet.covariates
-    script = getattr(plain, name, plain.eigenvector_sweep)
+    script = getattr(plain, "eigenvector_sweep" if metric == "power" else name)
     runs = [
         timed(lambda: np.mean([*script(rng, experiment["grid"], *data)]), patience=0)
         for _ in range(1 + replicates // 2)
