@@ -66,12 +66,16 @@ def build_parser() -> argparse.ArgumentParser:
 
     _add_analysis(commands, "select", "rank the covariates by their relation to the network")
 
-    add = _add_fit(commands, "cluster", "cluster subjects, with or without a network")
+    add = _add_fit(
+        commands, "cluster", "cluster subjects, with or without a network", "--clusters K"
+    )
     add("--clusters", metavar="K", type=_clusters, required=True, help="how many, or 'auto'")
     add("--unlinked", metavar="FILE", help="Study 2: more subjects, with no network")
 
-    for name, aim in (("regress", "a number"), ("classify", "a class")):
-        add = _add_fit(commands, name, f"predict {aim}, with the network's help")
+    for name, answer in (("regress", "a number"), ("classify", "a class")):
+        add = _add_fit(
+            commands, name, f"predict {answer}, with the network's help", "--response COLUMN"
+        )
         add("--response", metavar="COLUMN", required=True, help="of Study 2, or FILE:COLUMN")
         add("--unlinked", metavar="FILE", help="Study 2 (default: Study 1's rows with a response)")
 
@@ -104,9 +108,9 @@ def _add_predict(commands: Any) -> None:
     )
 
 
-def _add_fit(commands: Any, name: str, summary: str) -> Callable[..., Any]:
-    """Add an analysis that goes on to fit a model."""
-    add = _add_analysis(commands, name, summary)
+def _add_fit(commands: Any, name: str, summary: str, aim: str) -> Callable[..., Any]:
+    """Add an analysis that goes on to fit a model; ``aim`` is the option that it requires."""
+    add = _add_analysis(commands, name, summary, f"{aim} --out FILE")
     add("--predict", metavar="FILE", help="new rows to predict as well")
     add("--save", metavar="FILE", type=Path, help="write the model, for ngcs predict")
     add("--selected", metavar="FILE", type=Path, help="also write the ranked covariates")
@@ -114,13 +118,15 @@ def _add_fit(commands: Any, name: str, summary: str) -> Callable[..., Any]:
     return add
 
 
-def _add_analysis(commands: Any, name: str, summary: str) -> Callable[..., Any]:
+def _add_analysis(
+    commands: Any, name: str, summary: str, usage: str = "--out FILE"
+) -> Callable[..., Any]:
     """Add the options that all analyses share; return the way to add to the first group."""
     parser = commands.add_parser(
         name,
         help=summary,
         description=summary.capitalize() + ".",
-        usage="%(prog)s --network FILE --covariates FILE --out FILE [options]",
+        usage=f"%(prog)s --network FILE --covariates FILE {usage} [options]",
         epilog=_FILES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
