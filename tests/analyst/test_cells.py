@@ -102,7 +102,7 @@ def test_new_rows_get_study_1s_codes_from_saved_columns(study):
 
 
 def test_response_of_labels(study):
-    study.table.assign(y=["Yes", "no", "yes", None] * 15).to_csv("table.csv")
+    study.table.assign(y=["Yes", "no", "yes", "?"] * 15).to_csv("table.csv")
     read = read_study("table.csv", "edges.csv", response="y", labels=True)
     assert read.response[:4].tolist() == ["Yes", "no", "Yes", None]
     assert "y" not in read.linked.labels
@@ -115,6 +115,19 @@ def test_classes_keep_their_spelling(study, classes, response):
     study.table.assign(y=classes * 30)[:10].to_csv("y.csv")
     found = read_study("table.csv", "edges.csv", response=response, labels=True).response
     assert found.tolist() == (classes * 30 if response == "y" else classes * 5 + [None] * 50)
+
+
+def test_picked_columns_are_not_reordered_in_a_bare_table(study):
+    np.save("new.npy", study.X)
+    kept = read_study("table.csv:a,c", "edges.csv", new="new.npy").tables["new"]
+    np.testing.assert_array_equal(kept.values, study.X[:, [1, 3]])
+    with pytest.raises(InputError, match="share no column names"):
+        read_study("table.csv:c,a", "edges.csv", new="new.npy")
+
+
+def test_id_column_of_a_transposed_table(study, load):
+    study.table.T.rename_axis("gene").to_csv("table.csv")
+    assert load("--transpose --id-column gene").linked.labels == list(study.table)
 
 
 def test_response_of_some_rows_must_not_name_others(study):

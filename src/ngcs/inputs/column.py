@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-MISSING_CATEGORIES = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "null", "NULL")
-MISSING_NUMBERS = {*map(str.lower, MISSING_CATEGORIES), "none", ".", "-", "?"}
+MISSING_CATEGORIES = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?", ".")
+MISSING_NUMBERS = {*map(str.lower, MISSING_CATEGORIES), "none", "-"}
 FORMATTED_NUMBER = re.compile(r"[-($€£]*\d+([.,\s]\d+)+ ?[-)%€]?|[($€£]\d+\)?|\d+ ?[-%€]")
 _WHOLE_FLOAT = re.compile(r"-?\d+(\.0+|(\.\d+)?[eE][-+]\d+)")
 _SWAPPED = str.maketrans(",.", ".,")

@@ -33,6 +33,7 @@ def columns_of(frame: Frame, table: Table, used: list[int], layer: str | None) -
     """Those of a table that was made from the ``used`` columns of a frame."""
     levels = [table.levels.get(k) for k in range(table.n_columns)] if table.levels else []
     is_used = np.delete(np.isin(np.arange(len(frame.names)), used), list(frame.id_columns)).tolist()
+    is_used = is_used if used == sorted(used) else []
     return Columns(
         frame.source, table.labels, frame.has_header, levels, frame.id_name, is_used, layer
     )

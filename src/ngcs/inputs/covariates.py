@@ -62,12 +62,13 @@ def refuse_totals_row(table: Table, frame: Frame, nodes: list[str] | None = None
         raise InputError(f"{table.source}: the last row looks like a row of totals. Remove it.")
 
 
-def side_columns(other: Frame, picked: Sequence[str], table: Frame) -> Part:
+def side_columns(other: Frame, picked: Sequence[str], table: Frame, named: str | None) -> Part:
     """Another frame about the table's rows: with its ids, and the picked columns or else all."""
     data = other.find(picked)
     if len(other.names) - other.has_index == 1 and other.ids is None:
         return other.with_ids([0] * other.has_index), [len(other.names) - 1]
     name = shared_id_name(other, table.id_name if id_rank(table.id_name) != ROW_LABEL else None)
+    name = name or shared_id_name(other, named)
     other = identify(other, set(table.ids or ()), name, data)
     if other.id_columns and not (name or other.is_file or other.has_index):
         column = other.column(other.id_columns[0])

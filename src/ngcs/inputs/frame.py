@@ -48,6 +48,11 @@ class Frame:
         return len(self.column(0)) if self.matrix is None else self.matrix.shape[0]
 
     @property
+    def is_matrix(self) -> bool:
+        """Nothing but numbers, so that its ids are never among its columns."""
+        return isinstance(self.columns, range)
+
+    @property
     def id_name(self) -> str:
         return ",".join(self.names[j] for j in self.id_columns)
 

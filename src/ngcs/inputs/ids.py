@@ -41,10 +41,12 @@ def identify(
     ``known`` are the ids on the other side of the join. The ``data`` columns were asked for as
     such, however much they look like ids.
     """
-    if named is not None and named != NO_ID_COLUMN:
+    if named == NO_ID_COLUMN:
+        return replace(frame, ids=None)
+    if frame.ids is not None or frame.is_matrix:
+        return frame
+    if named is not None:
         return frame.with_ids(frame.find([named]))
-    if named == NO_ID_COLUMN or frame.ids is not None:
-        return replace(frame, ids=None) if named else frame
     ranks = {j: rank for j, rank in _candidates(frame).items() if j not in data}
     found = _choose(frame, ranks, known)
     if found is None or ranks[found] == ROW_LABEL or frame.column(found).share_distinct() < 1:
@@ -56,7 +58,7 @@ def identify(
 
 def possible_ids(frame: Frame, named: str | None = None) -> set[str]:
     """Every value that may turn out to be a row's id, once the network has been read."""
-    if named is not None or frame.ids is not None:
+    if named is not None or frame.ids is not None or frame.is_matrix:
         return set(identify(frame, named=named).ids or ())
     words = [frame.column(j).coded()[1] for j in list(_candidates(frame))[:4]]
     return set().union(*words, (_field_and_number(frame, ()) or frame).ids or ())
@@ -166,7 +168,7 @@ def _is_numbered_label(frame: Frame, position: int) -> bool:
 
 def label_columns(frame: Frame, every: bool = True) -> list[int]:
     """Columns beside the ids that only label the rows; unless ``every``, just the unnamed ones."""
-    if isinstance(frame.columns, range):  # a matrix, whose ids are never among its columns
+    if frame.is_matrix:
         return []
     last = frame.ids[-1] if frame.ids else None
 

@@ -23,6 +23,10 @@ class Join:
     how: str
     ids: list[str] | None  # of the rows: their own, or those that the network gives them
 
+    def describe(self) -> str:
+        n_lost = int(np.sum(self.rows < 0))
+        return self.how + (f"; {counted(n_lost, 'node')} without a row dropped" if n_lost else "")
+
 
 def require_unique(ids: list[str], source: str, command: str = "") -> None:
     if len(set(ids)) < len(ids):

@@ -58,7 +58,7 @@ def _unnamed_axes(frame: Frame) -> list[int]:
     names = [frame.names[j] for j in columns]
     is_series = len({name.rstrip("0123456789") for name in names}) == 1
     is_lone = [name.casefold() for name in names] == ["y"]
-    if (len(columns) <= 2 and not is_lone) or isinstance(frame.columns, range):
+    if (len(columns) <= 2 and not is_lone) or frame.is_matrix:
         return columns
     is_flag = [np.isin(frame.column(j).numbers()[0], (0, 1)).all() for j in columns]
     if is_series and len(columns) == 5 and is_flag[0]:
@@ -116,7 +116,7 @@ def _labels(
 ) -> Iterator[tuple[str, np.ndarray]]:
     """Columns named as sections are, or ``every`` likely column, that have few values."""
     for frame, rows in frames:
-        for j, name in enumerate([] if isinstance(frame.columns, range) else frame.names):
+        for j, name in enumerate([] if frame.is_matrix else frame.names):
             is_named = SECTION_NAMES.fullmatch(name) or _SAMPLE_NAMES.fullmatch(name)
             is_likely = every and (len(frame.names) < 50 or getattr(frame.columns[j], "words", 0))
             if (is_named or is_likely) and frame.column(j).sample().share_distinct() < 0.5:

@@ -14,7 +14,7 @@ from ngcs.inputs.graph import Graph, from_matrix
 from ngcs.inputs.ids import data_columns, identify, possible_ids
 from ngcs.inputs.objects import as_frame, object_as_graph
 from ngcs.inputs.options import Options
-from ngcs.inputs.points import from_points
+from ngcs.inputs.points import from_points, shared_id_name
 from ngcs.inputs.stored import stored_graph, stored_points
 from ngcs.io.header import Hints
 from ngcs.io.matrices import MATRICES, read_10x, read_anndata, read_matrix
@@ -47,8 +47,7 @@ def read_covariates(source: Source, options: Options) -> Frame:
     frame = read_frame(source, Hints(options.header, texts=_text_names(options)))
     if not options.transpose:
         return frame
-    frame = identify(frame)
-    frame = frame if frame.id_columns in ((), (0,)) else frame.with_ids([])
+    frame = identify(frame, named=shared_id_name(frame, options.id_column))
     table = to_table(frame, data_columns(frame))
     turned = Frame.of_matrix(table.values.T, frame.source, frame.ids)
     return replace(turned, ids=as_ids(table.labels) if frame.has_header else None)

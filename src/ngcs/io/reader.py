@@ -75,11 +75,8 @@ def read_study(
     # Which columns are covariates, and which is the ids.
     is_given = totals is not None and not (isinstance(totals, str) and totals == "auto")
     asked = {"nuisance": resolve.requests(nuisance, frame, home), "totals": [totals] * is_given}
-    reasons = dict.fromkeys(resolve.response_column(response, frame, home), "response")
-    for why, requests in asked.items():
-        reasons |= dict.fromkeys(resolve.own_columns(requests, frame, home), why)
-    if graph.source == frame.source and not frame.obs:
-        reasons |= dict.fromkeys(graph.axes, "coordinates")
+    reasons = resolve.set_aside(asked, graph, frame, home, settings)
+    reasons |= dict.fromkeys(resolve.response_column(response, frame, home), "response")
     picked, data = frame.find(home.columns if home else ()), set(reasons)
     if like is not None:
         other = as_frame(like, "X", settings.layer if is_anndata(like) else None)
@@ -93,9 +90,7 @@ def read_study(
     # Which rows stay. Only then are points linked to their neighbours.
     join = join_nodes(graph, frame, settings)
     linked = _Rows(replace(frame, ids=join.ids), _unrepeated(frame, settings), home, as_text)
-    n_unrepeated = len(linked.kept)
-    if isinstance(settings.sections, str) and settings.sections in frame.names:
-        reasons.setdefault(frame.names.index(settings.sections), "sections")
+    n_repeated = frame.n_rows - len(linked.kept)
     table, used = roles.covariates_of(linked.frame, picked, reasons, settings)
     roles.refuse_totals_row(table, frame, graph.ids)
     sides = {why: [linked.beside(item, why) for item in items] for why, items in asked.items()}
@@ -113,20 +108,16 @@ def read_study(
         table, used = roles.covariates_of(linked.frame, picked, reasons, settings)
     columns = columns_of(frame, table, used, settings.layer)
 
+    # Further tables, and the gaps in all of them.
     tables, rows = {"linked": linked.take(table)}, {"linked": linked}
-    facts = {
-        "Network": f"{graph.source}: {graph.how}",
-        "Table": _describe(frame, tables["linked"], frame.n_rows - n_unrepeated),
-    }
+    sections = f", within each {placed.sections!r}" if placed.sections else ""
+    facts = {"Network": f"{graph.source}: {graph.how}{sections}"}
+    facts["Table"] = _describe(frame, tables["linked"], n_repeated)
     for role, further in (("unlinked", unlinked), ("new", new)):
         if further is not None:
             found = _read_further(further, role, columns, response, as_text)
             rows[role], tables[role], facts[_HEADINGS[role]] = found
-    facts["Network"] += f", within each {placed.sections!r}" * bool(placed.sections)
-    n_unmatched = int(np.sum(join.rows < 0))
-    facts["Joined"] = join.how
-    facts["Joined"] += f"; {counted(n_unmatched, 'node')} without a row dropped" * bool(n_unmatched)
-    facts["Nuisance"] = examples(nuisance_names, 8)
+    facts |= {"Joined": join.describe(), "Nuisance": examples(nuisance_names, 8)}
     if home or settings.missing != "keep":  # otherwise the selector's own pass finds the gaps
         tables, kept, facts["Missing"] = resolve_missing(tables, settings.missing)
         if len(kept) < len(used):

@@ -46,7 +46,19 @@ def requests(nuisance: Any, frame: Frame, home: Source | None) -> list[Any]:
     return as_list(nuisance) if is_names else [nuisance]
 
 
-def own_columns(requests: list[Any], frame: Frame, home: Source | None) -> list[int]:
+def set_aside(
+    asked: dict[str, list[Any]], graph: Graph, frame: Frame, home: Source | None, options: Options
+) -> dict[int, str]:
+    """The table's columns that serve another purpose, and which."""
+    reasons = {j: why for why, items in asked.items() for j in _own_columns(items, frame, home)}
+    if graph.source == frame.source and not frame.obs:
+        reasons |= dict.fromkeys(graph.axes, "coordinates")
+    if isinstance(options.sections, str) and options.sections in frame.names:
+        reasons.setdefault(frame.names.index(options.sections), "sections")
+    return reasons
+
+
+def _own_columns(requests: list[Any], frame: Frame, home: Source | None) -> list[int]:
     """Those of the table's columns that are asked for: they must never pass for covariates."""
     names = []
     for request in requests:
@@ -61,7 +73,7 @@ def own_columns(requests: list[Any], frame: Frame, home: Source | None) -> list[
 def response_column(response: Any, frame: Frame, home: Source | None) -> list[int]:
     """The same for the response, which only some of the tables hold."""
     if not isinstance(response, str) or _file(response, home):
-        return own_columns([response], frame, home)
+        return _own_columns([response], frame, home)
     is_here = response.casefold() in map(str.casefold, frame.names)
     return find_columns([response], frame.names, frame.source) if is_here else []
 
@@ -69,8 +81,9 @@ def response_column(response: Any, frame: Frame, home: Source | None) -> list[in
 def part_of(request: Any, name: str, table: Frame, home: Source | None, options: Options) -> Part:
     """The frame and the columns that hold a nuisance, the totals or the response."""
     if source := _file(request, home):
-        return side_columns(files.read_annotations(source, options), source.columns, table)
+        other = files.read_annotations(source, options)
+        return side_columns(other, source.columns, table, options.id_column)
     if isinstance(request, str):
         own = table.obs or table
         return own, own.find([request])
-    return side_columns(as_frame(request, name), (), table)
+    return side_columns(as_frame(request, name), (), table, options.id_column)
