@@ -355,6 +355,7 @@ def test_missing_extra_says_what_to_install(study, refusal, monkeypatch):
 def test_table_too_large_for_memory(make_study, refusal, monkeypatch, name):
     study = make_study(450)
     NAMED_TABLES.get(name, pd.DataFrame.to_csv)(study.table, name)
+    monkeypatch.setattr(limits, "_TRIFLE", 0)
     monkeypatch.setattr(limits.psutil, "virtual_memory", lambda: SimpleNamespace(available=1000))
     assert re.search(f"{name}.* needs about .* [MG]B", refusal(f"--covariates {name}"))
 
