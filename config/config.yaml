@@ -30,6 +30,15 @@ experiments:
     grid: {N: 1000, p: 1200, s: 50, K: 3, signal: 0.2}
     methods: [ngcs_paper, chi2]
     metrics: [influential_density, null_density]
+    caption: The first row is the power of the two tests, and the second their calibration.
+    figure: {kind: histogram, columns: method}
+    leaderboard: false
+    claims:
+      - text: Null p-values are uniform.
+        method: ngcs_paper
+        metric: null_density
+        at_least: 0.9
+        at_most: 1.1
 
   eigenvectors:
     part: paper
@@ -38,6 +47,28 @@ experiments:
     grid: {N: 1000, p: 1200, s: 50, K: 3, signal: 0.2, K_hat: [1, 2, 3, 4, 6, 10]}
     methods: [ngcs_paper, chi2]
     metrics: [power, influential_density]
+    caption: Power is the share of influential columns with p ≤ 0.01.
+    figure: {metrics: [power], mark: {True K: K}}
+    more_figures:
+      eigenvectors_pvalues:
+        title: p-values with too few or too many eigenvectors
+        caption: Histograms of the influential columns' p-values.
+        kind: histogram
+        metrics: [influential_density]
+        where: {K_hat: [1, 2, 3, 10]}
+    leaderboard: false
+    claims:
+      - text: With K̂ < K, the network still beats X alone.
+        method: ngcs_paper
+        metric: power
+        where: {K_hat: [1, 2]}
+        beats: [chi2]
+      - text: With K̂ > K, the loss of power is not significant.
+        method: ngcs_paper
+        metric: power
+        where: {K_hat: [3, 10]}
+        along: K_hat
+        at_least: 0
 
   selection:
     part: paper
@@ -54,6 +85,18 @@ experiments:
       signal: [0.1, 0.18, 0.27, 0.4, 0.7]
     methods: [ngcs_paper, ngcs_laplacian, chi2, oracle]
     metrics: [average_precision, f1, fdp, recall, missed_from_top, all_kept, n_extra]
+    caption: The paper's methods and the oracle are given the true K.
+    figure: {metrics: [f1, fdp, recall], log: x}
+    claims:
+      - text: The network-guided statistic outperforms screening without the network.
+        method: ngcs_paper
+        metric: average_precision
+        beats: [chi2]
+      - text: HCT selects almost perfectly once the signal is strong.
+        method: ngcs_paper
+        metric: f1
+        where: {signal: 0.7}
+        at_least: 0.95
 
   thresholds:
     part: paper
@@ -71,6 +114,30 @@ experiments:
       kept: [0, 10, 20, 30, 40, 50, 60, 80, 100, 150, 250]
     methods: [ngcs_paper, ngcs_laplacian, chi2, oracle]
     metrics: [true_in_top, n_selected, n_true, any_selected]
+    caption: >-
+      Each curve follows one ranking down its columns. The markers are where each rule stops on
+      average.
+    figure: {kind: cuts, x: kept, where: {strength: [‖M‖ = 0.2, ‖M‖ = 0.3]}, metrics: [true_in_top]}
+    more_figures:
+      thresholds_no_signal:
+        title: What each threshold keeps from pure noise
+        caption: No column is influential, so whatever is selected is a false discovery.
+        x: threshold
+        where: {strength: No signal}
+        metrics: [n_selected, any_selected]
+    leaderboard: false
+    claims:
+      - text: The network-guided ranking finds more influential columns in its top s.
+        method: ngcs_paper
+        metric: true_in_top
+        where: {strength: [‖M‖ = 0.2, ‖M‖ = 0.3], kept: 50, threshold: hc+}
+        beats: [chi2]
+      - text: "HCT is almost optimal: it keeps about s columns."
+        method: ngcs_paper
+        metric: n_selected
+        where: {strength: [‖M‖ = 0.2, ‖M‖ = 0.3], threshold: hc+}
+        at_least: 40
+        at_most: 60
 
   clustering:
     part: paper
@@ -86,6 +153,18 @@ experiments:
       signal: [0.27, 0.45]
     methods: [ngcs_paper, all_columns, chi2, if_pca, true_support]
     metrics: [error, clustering_bound]
+    caption: The error is taken over both studies.
+    figure: {log: x, overlay: clustering_bound}
+    claims:
+      - text: NG-Clu's error is that of clustering on the s true columns.
+        method: ngcs_paper
+        metric: error
+        versus: [true_support]
+        at_most: 0.02
+      - text: NG-Clu's error is within the slides' bound, with its constant taken as 1.
+        method: ngcs_paper
+        metric: error
+        at_most: clustering_bound
 
   regression:
     part: paper
@@ -105,6 +184,18 @@ experiments:
     methods: [ngcs_paper, lasso, mcp, scad, all_columns, true_support, mean, ngcs, ridge_scaled]
     metrics: [rmse, regression_bound]
     block_size: 25
+    caption: The error is taken on Study 1 against the noiseless response, which has variance 1.
+    figure: {log: x, overlay: regression_bound}
+    claims:
+      - text: NG-Reg's error is about that of a regression on the s true columns.
+        method: ngcs_paper
+        metric: rmse
+        versus: [true_support]
+        at_most: 0.05
+      - text: NG-Reg predicts better than the penalised regressions.
+        method: ngcs_paper
+        metric: rmse
+        beats: [lasso, mcp, scad]
 
   weibo_selection:
     part: paper
@@ -114,6 +205,17 @@ experiments:
     grid: {N: 2000, p: 3000, K_hat: [1, 2, 4, 6, 10, 20]}
     methods: [ngcs_paper, ngcs_laplacian, ngcs_directed, chi2, chi2_mad]
     metrics: [n_true, n_extra, fdp]
+    caption: >-
+      Sinanet users' ten topic shares among {p} columns. On a robust scale, χ² screening detects that
+      the topics, unlike the fake columns, are not normal.
+    figure: {metrics: [n_true, fdp], log: x}
+    leaderboard: false
+    claims:
+      - text: With K̂ = 10, NGCS recovers eight of the ten topics.
+        method: ngcs_paper
+        metric: n_true
+        where: {K_hat: 10}
+        at_least: 8
 
   weibo_regression:
     part: paper
@@ -127,8 +229,28 @@ experiments:
     slides_layout: true
     reference: config/slides_weibo.csv
     block_size: 10
-    figure:
-      methods: [ngcs_paper, lasso, mcp, scad]
+    caption: >-
+      The response is the share of topic {topic} plus noise, and the other nine topics hide among {p}
+      columns. Hollow markers are the slides' numbers.
+    figure: {methods: [ngcs_paper, lasso, mcp, scad], columns: method}
+    more_figures:
+      extension_weibo_regression:
+        part: extension
+        title: Weibo regression with the calibrated selector
+        caption: Hollow markers are the slides' numbers.
+        methods: [ngcs, ngcs_paper, lasso, mean]
+        metrics: [rmse]
+    claims:
+      - text: NG-Reg's RMSE falls to 0.11 with 500 subjects.
+        method: ngcs_paper
+        metric: rmse
+        where: {n2: 500}
+        at_most: 0.115
+      - text: From 200 subjects on, NG-Reg predicts better than Lasso, MCP and SCAD.
+        method: ngcs_paper
+        metric: rmse
+        where: {n2: [200, 250, 300, 350, 400, 450, 500]}
+        beats: [lasso, mcp, scad]
 
   # ---- Checks of what the slides claim but do not show. ----
 
@@ -149,6 +271,33 @@ experiments:
     methods: [ngcs, ngcs_paper, chi2, lasso, mcp, scad]
     metrics: [rmse, f1, fdp, recall, average_precision]
     block_size: 10
+    caption: Prediction error at the largest p; the tables have the whole grid.
+    figure: {x: signal_rate, rows: beta, where: {p: 400}, metrics: [rmse], log: x}
+    more_figures:
+      grid_selection:
+        title: Selection over models, β and signal
+        caption: Selection at the largest p; the tables have the whole grid.
+        x: signal_rate
+        rows: beta
+        where: {p: 400}
+        metrics: [f1]
+        log: x
+      grid_dimension:
+        title: Selection and prediction as p grows
+        caption: The middle sparsity and signal.
+        x: p
+        where: {beta: 0.5, signal_rate: 30}
+        metrics: [f1, rmse]
+        log: x
+    claims:
+      - text: NGCS selects better than regressions on Study 2 alone.
+        method: ngcs_paper
+        metric: f1
+        beats: [lasso, mcp, scad]
+      - text: NG-Reg predicts better than regressions on Study 2 alone.
+        method: ngcs_paper
+        metric: rmse
+        beats: [lasso, mcp, scad]
 
   phase:
     part: check
@@ -166,6 +315,43 @@ experiments:
       signal_rate: [13, 20, 32, 50, 80, 130]
     methods: [ngcs_paper]
     metrics: [perfect_ranking, all_kept, extras_per_log2p, kappa_ratio]
+    caption: >-
+      The paper's NGCS. The theorem promises success above the dashed line, where the mean of the
+      measured κ_A meets its condition.
+    figure:
+      kind: phase
+      x: beta
+      y: signal_rate
+      rows: p
+      overlay: kappa_ratio
+      metrics: [perfect_ranking, all_kept]
+    more_figures:
+      phase_extras:
+        title: Extra columns against log² p
+        caption: Null columns that HC+ keeps. If they are of order log² p, the lines do not rise.
+        x: p
+        hue: beta
+        log: xy
+        where: {signal_rate: 130}
+        metrics: [extras_per_log2p]
+    leaderboard: false
+    claims:
+      - text: Above the theorem's boundary, every influential column ranks first.
+        method: ngcs_paper
+        metric: perfect_ranking
+        given: {kappa_ratio: 1}
+        at_least: 0.9
+      - text: Above the boundary, HCT keeps all of S.
+        method: ngcs_paper
+        metric: all_kept
+        given: {kappa_ratio: 1}
+        at_least: 0.9
+      - text: Above the boundary, the extra columns grow no faster than log² p.
+        method: ngcs_paper
+        metric: extras_per_log2p
+        given: {kappa_ratio: 1}
+        along: p
+        at_most: 0
 
   oracle_gap:
     part: check
@@ -174,6 +360,16 @@ experiments:
     grid: {model: [sbm, dcsbm, rdpg], N: [125, 500, 2000, 4000], degree_rate: 3, p: 400, s: 20, signal_rate: 10}
     methods: [ngcs_paper, oracle, chi2]
     metrics: [missed_from_top]
+    caption: If NGCS has the oracle's rate, the gap between them does not widen with N.
+    figure: {log: x}
+    leaderboard: false
+    claims:
+      - text: The gap to the supervised oracle does not widen with N.
+        method: ngcs_paper
+        metric: missed_from_top
+        versus: [oracle]
+        along: N
+        at_most: 0
 
   weibo_topics:
     part: check
@@ -185,6 +381,13 @@ experiments:
     methods: [ngcs, ngcs_paper, mean]
     metrics: [rmse]
     repetitions: 8
+    caption: Each topic in turn is the response. Below zero, a method beats predicting the mean.
+    figure: {versus: mean}
+    claims:
+      - text: NG-Reg predicts every topic better than the mean does.
+        method: ngcs_paper
+        metric: rmse
+        beats: [mean]
 
   weibo_simulated:
     part: check
@@ -196,6 +399,11 @@ experiments:
     metrics: [rmse, n_selected, n_true]
     repetitions: 10
     slides_layout: true
+    caption: >-
+      Simulated, not Sinanet: Dirichlet topic shares and an RDPG network of the same size and mean
+      degree. It needs no download.
+    figure: {x: method}
+    leaderboard: false
 
   manifold:
     part: check
@@ -205,6 +413,12 @@ experiments:
     methods: [ngcs, ngcs_paper, anova, moran_normalized, chi2, oracle]
     metrics: [average_precision, recall, fdp]
     repetitions: 20
+    figure: {level: {fdp: 0.05}}
+    claims:
+      - text: On a manifold, the network's eigenvectors still beat screening without them.
+        method: ngcs_paper
+        metric: average_precision
+        beats: [chi2]
 
   noise:
     part: check
@@ -213,6 +427,12 @@ experiments:
     methods: [ngcs, ngcs_paper, ngcs_regularized, anova, chi2, oracle]
     metrics: [average_precision, recall, fdp]
     repetitions: 20
+    figure: {level: {fdp: 0.05}}
+    claims:
+      - text: NGCS beats screening without the network whatever the noise.
+        method: ngcs_paper
+        metric: average_precision
+        beats: [chi2]
 
   # ---- The extension: selection. ----
 
@@ -223,6 +443,20 @@ experiments:
     methods: [ngcs, ngcs_paper, ngcs_regularized, anova, moran_normalized, laplacian_score, oracle]
     metrics: [average_precision, f1, fdp, recall, missed_from_top]
     repetitions: 20
+    caption: >-
+      The calibrated selector is not given K; the other spectral methods are. The Laplacian score only
+      ranks, so it has no F1 score or false discoveries.
+    figure: {metrics: [average_precision, f1, fdp], level: {fdp: 0.05}, log: x}
+    claims:
+      - text: The calibrated selector ranks better than every opponent.
+        method: ngcs
+        metric: average_precision
+        beats: all
+      - &controls_fdr
+        text: It holds the false discovery rate at 0.05.
+        method: ngcs
+        metric: fdp
+        at_most: 0.05
 
   weibo_opponents:
     part: extension
@@ -232,6 +466,7 @@ experiments:
     methods: [ngcs, ngcs_paper, ngcs_regularized, anova, moran, moran_normalized, laplacian_score]
     metrics: [average_precision, n_true, n_extra]
     repetitions: 20
+    caption: Sinanet users' ten topic shares among {p} columns.
 
   real_networks:
     part: extension
@@ -241,6 +476,21 @@ experiments:
     methods: [ngcs, ngcs_paper, paper_permuted, regularized_100, moran_normalized, moran_permuted, normalized_permuted, laplacian_score]
     metrics: [average_precision, power, null_rate, fdp]
     repetitions: 5
+    caption: >-
+      Each replicate mixes {columns} real columns with a shuffled copy of each. Power is the share of
+      real columns with p ≤ 0.01, and means little for a test whose decoys pass that level too often.
+      The permutation tests' few shuffles are enough for power, but limit what they select.
+    figure: {x: method, level: {null_rate: 0.01}, metrics: [average_precision, power, null_rate]}
+    claims:
+      - text: On real networks the calibrated selector ranks better than every opponent.
+        method: ngcs
+        metric: average_precision
+        beats: all
+      - &valid
+        text: At most 1% of the null columns have p ≤ 0.01.
+        method: ngcs
+        metric: null_rate
+        at_most: 0.01
 
   calibration:
     part: extension
@@ -260,6 +510,16 @@ experiments:
     methods: [ngcs, ngcs_paper, moran]
     metrics: [null_rate, any_selected]
     repetitions: 20
+    caption: >-
+      QQ plots of the null columns' p-values, with constant columns left out. A valid test stays on or
+      below the diagonal.
+    figure: {x: alpha, rows: graph, log: xy, level: {null_rate: diagonal}, metrics: [null_rate]}
+    leaderboard: false
+    claims:
+      - text: The calibrated p-values are valid for every noise law and graph.
+        method: ngcs
+        metric: null_rate
+        at_most: alpha
 
   misspecification:
     part: extension
@@ -281,6 +541,11 @@ experiments:
     methods: &selectors [ngcs, ngcs_paper, ngcs_regularized, anova, moran_normalized, oracle]
     metrics: [average_precision, missed_from_top, recall, fdp]
     repetitions: 20
+    caption: >-
+      One departure at a time. The other spectral methods and the oracle are given the true K. Moran's I
+      is one-sided, so it cannot see a disassortative pattern.
+    figure: {x: departure, metrics: [average_precision, recall, fdp], level: {fdp: 0.05}}
+    claims: [*controls_fdr]
 
   weights:
     part: extension
@@ -297,6 +562,16 @@ experiments:
     methods: *selectors
     metrics: [average_precision, power, fdp]
     repetitions: 20
+    figure:
+      x: edge_weights
+      level: {fdp: 0.05}
+    claims:
+      - text: One stray weight costs the calibrated selector no power.
+        method: ngcs
+        metric: power
+        where: {edge_weights: [none, stray]}
+        along: edge_weights
+        at_least: -0.02
 
   missing:
     part: extension
@@ -316,6 +591,9 @@ experiments:
     methods: [ngcs, imputed, moran_normalized]
     metrics: [power, null_rate, fdp]
     repetitions: 10
+    figure: &nominal {x: method, level: {fdp: 0.05, null_rate: 0.01}}
+    leaderboard: false
+    claims: [*valid]
 
   depth:
     part: extension
@@ -325,6 +603,12 @@ experiments:
     methods: [ngcs, no_totals, ngcs_adjusted, moran_normalized]
     metrics: [power, null_rate, fdp]
     repetitions: 10
+    caption: Power means little for a test whose null genes pass the level too often.
+    figure:
+      <<: *nominal
+      labels: &null_genes {depth: Null genes follow the total, shuffled: Shuffled null genes}
+    leaderboard: false
+    claims: [*valid]
 
   patterns:
     part: extension
@@ -345,6 +629,13 @@ experiments:
     methods: &spatial [ngcs, hotspot, hotspot_6, sparkx, sparkx_shares]
     metrics: [average_precision, power, null_rate, fdp]
     repetitions: 10
+    figure: {x: planted, metrics: [average_precision, power, null_rate], level: {null_rate: 0.01}}
+    claims:
+      - text: The calibrated selector ranks planted genes as well as the spatial tools.
+        method: ngcs
+        metric: average_precision
+        versus: [hotspot, hotspot_6, sparkx, sparkx_shares]
+        at_least: -0.02
 
   olfactory_bulb:
     part: extension
@@ -354,6 +645,10 @@ experiments:
     methods: *spatial
     metrics: [n_true, null_rate, fdp]
     repetitions: 3
+    caption: The real genes count as influential, and the added null genes do not.
+    figure: {<<: *nominal, labels: *null_genes}
+    leaderboard: false
+    claims: [*valid]
 
   nuisance:
     part: extension
@@ -363,6 +658,10 @@ experiments:
     methods: [ngcs, no_totals, ngcs_adjusted, ngcs_paper]
     metrics: [recall, fdp]
     repetitions: 10
+    caption: Without adjustment, every column relates to the network through the depth.
+    figure: {level: {fdp: 0.05}}
+    leaderboard: false
+    claims: [*controls_fdr]
 
   ablation:
     part: extension
@@ -379,6 +678,9 @@ experiments:
     methods: &ablations [ngcs, no_embedding, no_sharpening, no_degree, no_one_hop, no_local, fixed_weights]
     metrics: [missed_from_top]
     repetitions: 20
+    caption: Paired differences from the whole selector. To the right of zero, the part helps.
+    figure: {versus: ngcs}
+    leaderboard: false
 
   ablation_real:
     part: extension
@@ -388,6 +690,9 @@ experiments:
     methods: *ablations
     metrics: [power]
     repetitions: 5
+    caption: Paired differences from the whole selector. To the left of zero, the part helps.
+    figure: {versus: ngcs}
+    leaderboard: false
 
   # ---- The extension: prediction and clustering. ----
 
@@ -401,6 +706,21 @@ experiments:
     metrics: [accuracy, confidence, overconfidence]
     repetitions: 10
     block_size: 5
+    figure: {metrics: [accuracy], log: x, share: false, labels: &labelled {n: Labelled subjects}}
+    more_figures:
+      learning_confidence:
+        title: Confidence against accuracy
+        caption: At zero, a method's class probabilities are right on average.
+        metrics: [overconfidence]
+        level: {overconfidence: 0}
+        log: x
+        labels: *labelled
+    leaderboard: {by: dataset}
+    claims:
+      - text: The network's embedding classifies better than every opponent.
+        method: ngcs
+        metric: accuracy
+        beats: all
 
   learning_responses:
     part: extension
@@ -411,6 +731,18 @@ experiments:
     methods: [ngcs, ngcs_no_network, ridge_raw, ridge_scaled, ridge_svd20, ridge_svd100]
     metrics: [r2, coverage]
     repetitions: 10
+    figure: {log: x, share: false, level: {coverage: 0.9}, labels: *labelled}
+    leaderboard: {by: dataset}
+    claims:
+      - text: The network's embedding predicts better than every opponent.
+        method: ngcs
+        metric: r2
+        beats: all
+      - text: Its 90% intervals cover about 90%.
+        method: ngcs
+        metric: coverage
+        at_least: 0.87
+        at_most: 0.93
 
   real_clustering:
     part: extension
@@ -429,6 +761,14 @@ experiments:
     metrics: [accuracy, ari, nmi]
     repetitions: 10
     block_size: 5
+    caption: Agreement with each data set's classes. The unlinked nodes lose their edges.
+    figure: {metrics: [accuracy, nmi], share: false}
+    leaderboard: {by: data}
+    claims:
+      - text: On real networks, the calibrated NG-Clu beats every opponent.
+        method: ngcs
+        metric: accuracy
+        beats: all
 
   real_cluster_count:
     part: extension
@@ -439,6 +779,7 @@ experiments:
     methods: [ngcs_auto]
     metrics: [n_clusters, nmi]
     repetitions: 2
+    leaderboard: false
 
   clustering_opponents:
     part: extension
@@ -448,3 +789,9 @@ experiments:
     methods: [ngcs, ngcs_auto, ngcs_paper, network_only, score, casc, nac, smoothed_kmeans, kmeans]
     metrics: [error, error_linked, error_unlinked, ari, found_k]
     repetitions: 20
+    figure: {x: method, metrics: [error_linked, error_unlinked]}
+    claims:
+      - text: On a DCSBM, the calibrated NG-Clu beats every opponent.
+        method: ngcs
+        metric: error
+        beats: [ngcs_paper, network_only, score, casc, nac, smoothed_kmeans, kmeans]

@@ -13,10 +13,14 @@ experiments:
 
   selection:
     title: Selection
-    caption: A DCSBM with N = 200, p = 100 and s = 10.
+    caption: A DCSBM with {s} influential columns among {p}.
     grid: {N: 200, p: 100, s: 10, signal: [0.2, 0.5, 1]}
     methods: [ngcs, ngcs_paper, ngcs_laplacian, chi2, moran, anova, laplacian_score, oracle]
     metrics: [average_precision, f1, fdp, recall]
+    more_figures:
+      selection_column: {width: 3.3, title: false, versus: ngcs_paper, metrics: [f1]}
+    claims:
+      - {text: The network helps., method: ngcs_paper, metric: average_precision, beats: [chi2]}
 
   clustering:
     title: Clustering
