@@ -286,7 +286,7 @@ experiments:
         title: Selection and prediction as p grows
         caption: The middle sparsity and signal.
         x: p
-        where: {beta: 0.5, signal_rate: 30}
+        where: {beta: 0.5, signal_rate: 20}
         metrics: [f1, rmse]
         log: x
     claims:
