@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +104,8 @@ class Console(logging.Filter):
             # The first seconds go to compiling, and say little of the rest.
             known = done > 0.02 * total
             left = f", about {in_words(elapsed * (total / done - 1))} left" if known else ""
-            self._logger.info(f"{done / total:4.0%} done after {in_words(elapsed)}{left}")
+            clock = timedelta(seconds=round(elapsed))
+            self._logger.info(f"{done / total:4.0%} done after {clock}{left}")
 
     def _share_done(self, job: Any) -> float:
         if self._workflow.dag.finished(job):
