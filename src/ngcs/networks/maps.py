@@ -1,4 +1,4 @@
-"""Recognise networks that are maps, such as lattices and neighbour graphs, and find their slow waves.
+"""Recognise maps, such as lattices and neighbour graphs, and find their slow waves.
 
 A map's leading eigenvalues nearly tie, so iteration takes thousands of products to part them. But
 its leading eigenvectors are smooth, so a copy of the map with few, large nodes has them too.
@@ -94,7 +94,7 @@ def _ball_sizes(indptr: np.ndarray, indices: np.ndarray, start: int, limit: int)
 
 @kernel
 def _aggregate(indptr: np.ndarray, indices: np.ndarray, size: int) -> np.ndarray:
-    """Merge nodes with up to `size` - 1 free neighbours; a node with none joins a neighbour's group.
+    """Merge nodes with up to `size` - 1 free neighbours; one with none joins a neighbour's group.
 
     A node without neighbours gets -1.
     """

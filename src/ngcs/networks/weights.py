@@ -12,14 +12,14 @@ _POWERS = (0.0, 0.5, 1.0)
 _FULL_EDGES = 3
 _EIGENVALUES = 8
 # A higher power must do this much better, since the eigenvalues of noise vary too.
-_MARGIN = 0.02
+_MARGIN = 1.03
 _SAMPLED_EDGES = 5000
 
 
 def tame_weights(adjacency: sparse.csr_array) -> sparse.csr_array:
     """The same edges, with their weights capped, scaled to at most 1, and raised to 0, ½ or 1.
 
-    The power is the one under which the leading eigenvalues stand furthest above the noise. So
+    The power is the one under which the leading eigenvalues are largest and clearest of noise. So
     stray or irrelevant weights are dropped, and informative ones are kept. On a map, whose
     eigenvalues are all near 1, it is ½ if heavier edges join closer nodes, and otherwise 0.
 
@@ -46,17 +46,21 @@ def tame_weights(adjacency: sparse.csr_array) -> sparse.csr_array:
     best, best_contrast = flat, -np.inf
     for power in _POWERS:
         candidate = reweighted(adjacency, capped**power)
-        if (contrast := _contrast(candidate)) > best_contrast + _MARGIN:
+        if (contrast := _contrast(candidate)) > _MARGIN * best_contrast + 0.005:
             best, best_contrast = candidate, contrast
     return best
 
 
 def _contrast(adjacency: sparse.csr_array) -> float:
-    """How far the eigenvalues after the first exceed the noise edge, on the log scale."""
+    """The size of the eigenvalues after the first, as far as they stand clear of the noise."""
     n_nodes = adjacency.shape[0]
     laplacian = normalized(adjacency, adjacency.sum() / n_nodes)
     values = leading_eigenpairs(laplacian, min(_EIGENVALUES, n_nodes - 1), resolution=0.02)[0]
-    return float(np.linalg.norm(np.log(np.maximum(np.abs(values[1:]) / noise_edge(laplacian), 1))))
+    # By the spiked Wigner model: what each would be without noise, and its vector's accuracy.
+    edge, sizes = noise_edge(laplacian), np.abs(values[1:])
+    sizes = sizes[sizes > edge]
+    spikes = (sizes + np.sqrt(sizes**2 - edge**2)) / 2
+    return float(np.linalg.norm(spikes * (1 - (edge / spikes / 2) ** 2) ** 2) / values[0])
 
 
 def _mark_closeness(flat: sparse.csr_array, weights: np.ndarray) -> bool:

@@ -136,10 +136,10 @@ def select_covariates(
         nuisance = Nuisance(*(part[order] for part in nuisance))
         totals = totals[order] if isinstance(totals, np.ndarray) else totals
     X = X if isinstance(X, np.ndarray) else X.tocsc()
-    table = count_table(totals, X, categorical)
     with stage("Embedding the network"):
         adjacency = tame_weights(adjacency)
         spectrum = network_spectrum(adjacency, n_components)
+    table = count_table(totals, X, categorical, spectrum.vectors)
     seed = int(np.random.default_rng(random_state).integers(2**63))
     tests = calibrated_tests(
         X,

@@ -8,7 +8,7 @@ import numpy as np
 from ngcs._compute.arrays import Matrix, dense_columns
 from ngcs._compute.threads import parallel_map, spans
 from ngcs.selection.calibrated.adjustment import adjusted_scores, indicator_scores, pearson_scores
-from ngcs.selection.calibrated.dense import DenseColumns
+from ngcs.selection.calibrated.dense import DenseColumns, Scorer
 from ngcs.selection.calibrated.kernels import LANES
 from ngcs.selection.calibrated.scores import dense_normal_scores
 from ngcs.selection.calibrated.statistics import Statistics
@@ -150,15 +150,13 @@ def _categorical_kinds(
         # The rarest levels share lanes if there are too many. A level of one row shows nothing.
         lanes = np.argsort(np.argsort(-sizes, kind="stable")) % LANES
         target[present] = np.where(sizes > 1, lanes, np.nan)[levels]
-    widths, has_gaps = np.nan_to_num(codes).max(axis=0).astype(int) + 1, np.isnan(codes).any(axis=0)
+    widths = np.nan_to_num(codes).max(axis=0).astype(int) + 1
+    has_gaps = np.isnan(codes.sum(axis=0))
     for width, gaps in sorted({*zip(widths.tolist(), has_gaps.tolist(), strict=True)}):
         if width > 1:
-            kind = DenseColumns(
-                codes,
-                statistics,
-                lambda values, strata, _, width=width: indicator_scores(values, strata, width),
-                gaps,
-                width,
-                columns,
-            )
+            kind = DenseColumns(codes, statistics, _level_scorer(width), gaps, width, columns)
             yield kind, columns[(widths == width) & (has_gaps == gaps)]
+
+
+def _level_scorer(n_levels: int) -> Scorer:
+    return lambda codes, strata, _: indicator_scores(codes, strata, n_levels)

@@ -128,10 +128,9 @@ class DenseColumns:
         for present, alike in patterns.items():
             if len(rows := np.flatnonzero(np.frombuffer(present, bool))) > 1:
                 strata = self.statistics.strata.among(rows)
-                part, shape = self.scorer(values[np.ix_(rows, alike)], strata, rows)
-                scores[np.ix_(alike, range(self.width), rows)] = part.reshape(
-                    -1, self.width, len(rows)
-                )
+                part, shape = self.scorer(values[:, alike][rows], strata, rows)
+                for k, lanes in zip(alike, part.reshape(len(alike), self.width, -1), strict=True):
+                    scores[k][:, rows] = lanes
                 moments[:, alike] = self._levels(shape)
         return scores.reshape(-1, len(values)), moments.reshape(3, -1)
 

@@ -20,7 +20,7 @@ def dense_sums(
     directions: np.ndarray,
     block: np.ndarray,
 ) -> np.ndarray:
-    """x'Lx, ‖Lx‖², Σ diagonal·x², Σ x(Lx)², then directions @ x, for the block's `LANES` columns."""
+    """x'Lx, ‖Lx‖², Σ diagonal·x², Σ x(Lx)², then directions @ x, for each column of the block."""
     sums = np.zeros((N_SUMS + len(directions), LANES))
     partial = np.zeros((N_SUMS + len(directions), LANES), np.float32)
     smoothed = np.zeros(LANES, np.float32)

@@ -111,7 +111,7 @@ class Statistics:
 
     @cached_property
     def harmless_kurtosis(self) -> float:
-        """Below this, a column's shape hardly moves the null: many rows and edges average it out."""
+        """Below this, a column's shape hardly moves the null: the many rows average it out."""
         weights = self.laplacian.data
         n_edges = (weights @ weights) ** 3 / (self._squared.data @ weights) ** 2 / 2
         n_rows = [
@@ -173,7 +173,8 @@ class Statistics:
         return Scale(
             np.array([self.n_rows]),
             self._length @ variances,
-            *(self._hop_means @ variances),
+            self._hop_means[0] @ variances,
+            self._hop_means[1] @ variances,
             np.sqrt(self._dense_factor) * spread,
             self._two_hop_ratio * spread,
         )
@@ -194,6 +195,7 @@ class Statistics:
         )
         n_rows = np.maximum(sizes.sum(axis=0), 1)
         shares = np.array([left[0] / whole[0], (left[1] - left[2]) / (whole[1] - whole[2] + 1e-9)])
+        one_hop, two_hop = self._hop_means @ variances * shares * self.n_rows / n_rows
         reach = self._squared @ by_row
         own = self._squared.power(2).sum(axis=1) @ by_row**2
         paths = np.maximum(np.einsum("ij,ij->j", reach, reach) - own, 0)
@@ -201,7 +203,8 @@ class Statistics:
         return Scale(
             n_rows,
             np.maximum(length, 1e-4 * floor.length),
-            *(self._hop_means @ variances * shares * self.n_rows / n_rows),
+            one_hop,
+            two_hop,
             np.sqrt(2 * self._dense_factor * np.einsum("ij,ij->j", by_row, reach))
             + 1e-3 * floor.one_hop_spread,
             np.sqrt(2 * paths) + 1e-2 * floor.two_hop_spread,

@@ -26,7 +26,7 @@ _EDGES_TO_MEET = 32
 _ENOUGH_EXCEEDANCES = 16
 # An extrapolated p-value this many times below the cut needs no more draws.
 _FAR_BEYOND = 100
-# Edge visits for extra draws, a fraction of a second, shared among groups by their size. Very sparse
+# Edge visits for extra draws, a fraction of a second, shared among groups by their size. Rare
 # columns and small networks, whose tails cannot be extrapolated, are cheap and get all they need.
 _WORK, _LEAST_SHARE = 1e8, 0.1
 

@@ -43,14 +43,14 @@ def find_counts(X: Matrix, candidates: np.ndarray) -> Counts | None:
             return None
         rows = _as_csc(rows)
         shares = [np.mean(_is_whole(_unnormalised(rows, base))) for base in _LOG_BASES]
-        if max(shares) < 0.2:
+        if max(shares) < 0.3:
             return None
         values, normalised, base = _as_csc(X), True, _LOG_BASES[np.argmax(shares)]
         recovered = _unnormalised(values, base)
         # More lenient than for the units, so that columns normalised apart from the rest pass.
         with np.errstate(invalid="ignore"):
             wrong, allowed = ~(np.abs(recovered - np.rint(recovered)) < 0.06 * recovered), 0.25
-        recovered = np.maximum(np.rint(recovered), 1)
+        recovered = np.where(_is_whole(recovered), np.rint(recovered), recovered)
         values = sparse.csc_array((recovered, values.indices, values.indptr), values.shape)
     wrong = np.flatnonzero(wrong | (values.data > _LARGEST_COUNT))
     n_wrong = np.diff(np.searchsorted(wrong[~np.isnan(values.data[wrong])], values.indptr))
@@ -129,8 +129,8 @@ def _unnormalised(table: sparse.csc_array, base: float | None) -> np.ndarray:
 
 
 def _is_near_whole(count: np.ndarray) -> np.ndarray:
-    """Allows for a file that keeps three decimals of the logarithm."""
-    return (np.abs(count - np.rint(count)) < 0.02 + 0.002 * count) & (count > 0.5) & (count < 1e9)
+    """Allows for a file that keeps three decimals of the logarithm, which blur large counts."""
+    return (np.abs(count - np.rint(count)) < 0.02 + 0.002 * count) & (count > 0.5) & (count < 100)
 
 
 _is_whole: Callable[[np.ndarray], np.ndarray] = np.errstate(invalid="ignore")(_is_near_whole)
@@ -160,7 +160,7 @@ def _units(starts: np.ndarray, entries: np.ndarray) -> np.ndarray:
             unit = np.float32((anchor if trial % 2 or not trial else smallest) / (1 + trial // 2))
             n_whole = 0
             for value in values:
-                n_whole += _is_near_whole(value / unit) & (value < 100 * unit)
+                n_whole += _is_near_whole(value / unit)
             if n_whole > 1.15 * best:
                 units[row], best = unit, n_whole
             if best >= 0.87 * len(values):

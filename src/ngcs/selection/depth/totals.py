@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ngcs._compute.arrays import Matrix, Nuisance, as_covariates
+from ngcs.selection.depth.composition import without_composition
 from ngcs.selection.depth.counts import Counts, find_counts
+from ngcs.selection.depth.sums import Sums, lifted
 
 _FEWEST_COLUMNS = 8
 # Depth scales nearly every column. A factor that few columns share is a signal.
@@ -32,13 +33,13 @@ class CountTable:
 
     @property
     def exposure(self) -> np.ndarray:
-        """The totals, with those of empty rows lifted off zero."""
-        return _lifted(self.depth.totals)
+        """The totals, all positive and of mean 1."""
+        return lifted(self.depth.totals)
 
     def scaled_columns(self, strata: np.ndarray) -> np.ndarray:
         """Which columns are likelier, within strata, with means in proportion to the totals."""
         assert self.counts is not None
-        return _Sums(self.counts.values).follow(self.exposure, strata)
+        return Sums(self.counts.values).follow(self.exposure, strata)
 
     def with_nuisance(self, nuisance: Nuisance) -> Nuisance:
         """Totals of anything but counts are a nuisance. Empty rows are like no others."""
@@ -68,8 +69,10 @@ def find_depth(X: Any, categorical: np.ndarray | None = None) -> Depth | None:
     return None if table is None else table.depth
 
 
-def count_table(totals: Any, X: Matrix, categorical: np.ndarray) -> CountTable | None:
-    """Act on the output of `as_totals`."""
+def count_table(
+    totals: Any, X: Matrix, categorical: np.ndarray, positions: np.ndarray | None = None
+) -> CountTable | None:
+    """Act on the output of `as_totals`. The rows' `positions` in the network refine an estimate."""
     if totals is None:
         return None
     if isinstance(totals, np.ndarray):
@@ -81,11 +84,14 @@ def count_table(totals: Any, X: Matrix, categorical: np.ndarray) -> CountTable |
         )
     if X.shape[1] < _FEWEST_COLUMNS or (counts := find_counts(X, ~categorical)) is None:
         return None
-    if (totals := _estimated_totals(_Sums(counts.values))) is None:
+    if (totals := _estimated_totals(Sums(counts.values), positions)) is None:
         return None
     form = "log-normalised " if counts.logged else "normalised " if counts.normalised else ""
-    low, high = np.percentile(totals, [5, 95])
-    description = f"{form}counts with depth: row totals (most from {low:,.0f} to {high:,.0f}) were allowed for"
+    low, high = np.percentile(totals / totals.mean(), [5, 95])
+    description = (
+        f"{form}counts with depth: row totals were allowed for "
+        f"(most are {low:.2g} to {high:.2g} times the mean)"
+    )
     return CountTable(Depth(totals, counts.logged, description), counts)
 
 
@@ -101,50 +107,13 @@ def as_totals(totals: Any, n_rows: int) -> np.ndarray | str | None:
     return totals.astype(np.float64).ravel()
 
 
-def _lifted(totals: np.ndarray) -> np.ndarray:
-    return np.maximum(totals, totals[totals > 0].min() / 10) / totals.mean()
-
-
-class _Sums:
-    """Sums over a table of counts that allow for its gaps."""
-
-    def __init__(self, table: sparse.csc_array) -> None:
-        self.values, self.gaps = table, sparse.csc_array(table.shape, dtype=np.float32)
-        if (missing := np.isnan(table.data)).any():
-            self.values = self.like(np.where(missing, 0, table.data))
-            self.gaps = self.like(missing.astype(np.float32))
-        self.by_column = self.down(np.ones(table.shape[0]))
-
-    def like(self, data: np.ndarray) -> sparse.csc_array:
-        return sparse.csc_array((data, self.values.indices, self.values.indptr), self.values.shape)
-
-    def down(self, by_row: np.ndarray) -> np.ndarray:
-        """Each column's counts, weighted by row."""
-        return (by_row.astype(np.float32) @ self.values).astype(np.float64)
-
-    def present(self, by_row: np.ndarray) -> np.ndarray:
-        """The sum of `by_row` over the rows that each column has."""
-        return np.maximum(by_row.sum() - by_row @ self.gaps, 1e-9)
-
-    def across(self, weights: np.ndarray, means: np.ndarray) -> np.ndarray:
-        """Each row's weighted total, scaled up for the columns, of these means, that it lacks."""
-        seen = 1 - self.gaps @ (weights * means) / (weights @ means)
-        return self.values @ weights.astype(np.float32) / np.maximum(seen, 1e-3)
-
-    def follow(self, exposure: np.ndarray, strata: np.ndarray) -> np.ndarray:
-        """Where the Poisson likelihood prefers means in proportion to `exposure` to flat ones."""
-        relative = exposure / (np.bincount(strata, exposure) / np.bincount(strata))[strata]
-        level = self.present(relative) / self.present(np.ones(len(relative)))
-        return self.down(np.log(relative)) > self.by_column * np.log(level)
-
-
-def _estimated_totals(sums: _Sums) -> np.ndarray | None:
+def _estimated_totals(sums: Sums, positions: np.ndarray | None) -> np.ndarray | None:
     """Totals over the columns that depth scales, or None if no such factor runs through them."""
     n_rows, n_columns = sums.values.shape[0], np.count_nonzero(sums.by_column)
     if n_columns < _FEWEST_COLUMNS:
         return None
     sizes = sums.present(np.ones(n_rows))
-    means, squares = sums.by_column / sizes, sums.like(np.square(sums.values.data))
+    means, squares = sums.by_column / sizes, sums.squares
     variances = np.maximum(np.ones(n_rows, np.float32) @ squares / sizes - means**2, 1e-3 * means)
     # No column may carry so much of the totals that its own pattern passes for depth.
     cap = means.sum() * max(0.01, 2 / n_columns)
@@ -154,19 +123,22 @@ def _estimated_totals(sums: _Sums) -> np.ndarray | None:
     totals = sums.across(weights, means)
     # Columns that ignore depth would flatten the totals, so that all others seemed patterned.
     for _ in range(2):
-        exposure = _lifted(totals)
+        exposure = lifted(totals)
         rates = sums.by_column / sums.present(exposure)
-        if not (follows := sums.follow(exposure, np.zeros(n_rows, int))).any():
+        if not (follows := sums.follow(exposure)).any():
             return None
         trend = sums.down(exposure) - means * sums.present(exposure)
         is_flat = ~follows & (trend**2 < 9 * sizes * variances * exposure.var())
         # Half of the truly flat ones fall with depth. The rest are real columns with a low slope.
         mass = weights * means * is_flat
         dropped = np.interp(mass[trend < 0].sum() / (mass.sum() + 1e-30), [0.2, 0.35], [0, 1])
-        totals = sums.across(weights * (1 - is_flat * dropped), rates)
+        kept = weights * (1 - is_flat * dropped)
+        totals = sums.across(kept, rates)
+        if not dropped:
+            break
 
     # Counts scatter more in deep rows. Scores that share a factor, such as exam marks, do not.
-    exposure, scale = _lifted(totals), (follows / (variances + 1e-30)).astype(np.float32)
+    exposure, scale = lifted(totals), (follows / (variances + 1e-30)).astype(np.float32)
     rates = sums.by_column / sums.present(exposure)
     scatter = squares @ scale - 2 * exposure * (sums.values @ (scale * rates).astype(np.float32))
     scatter += exposure**2 * (scale @ rates**2 - sums.gaps @ (scale * rates**2))
@@ -176,11 +148,13 @@ def _estimated_totals(sums: _Sums) -> np.ndarray | None:
         scatter[half].sum() / np.sum(cells[half] * np.sqrt(exposure[half]) + 1e-9)
         for half in halves
     )
-    return totals if deep > shallow else None
+    if not deep > shallow:
+        return None
+    return totals if positions is None else without_composition(sums, totals, kept, positions)
 
 
 def _has_common_factor(
-    sums: _Sums, weights: np.ndarray, means: np.ndarray, variances: np.ndarray
+    sums: Sums, weights: np.ndarray, means: np.ndarray, variances: np.ndarray
 ) -> bool:
     """Whether two halves of the columns agree on the totals, and enough columns rise with them."""
     n_rows = sums.values.shape[0]

@@ -1,0 +1,65 @@
+"""Keep columns that share a pattern out of the totals, where it would be mirrored in all others.
+
+If a tenth of the genes double in one region, its totals rise, and every other gene seems to fall.
+"""
+
+import numpy as np
+from scipy import special
+
+from ngcs.selection.depth.sums import Sums, lifted
+
+_PROBES, _DIRECTIONS, _ROUNDS = 100, 12, 3
+# The share of the typical column's pattern that a common one must explain.
+_EXPLAINED = 0.7
+
+
+def without_composition(
+    sums: Sums, totals: np.ndarray, weights: np.ndarray, positions: np.ndarray
+) -> np.ndarray:
+    """The `totals`, summed anew without the odd columns if the typical one leans along `positions`.
+
+    `weights` are those with which the columns entered the totals.
+    """
+    complete = (sums.by_column > 0) & (np.diff(sums.gaps.indptr) == 0)
+    usable = np.flatnonzero(complete & sums.follow(lifted(totals)))
+    probes = usable[np.argsort(-sums.by_column[usable], kind="stable")[:_PROBES]]
+    for _ in range(_ROUNDS if len(probes) >= 8 else 0):
+        exposure = lifted(totals)
+        directions = _directions(positions[:, :_DIRECTIONS], exposure)
+        leans, errors = _leans(Sums(sums.values[:, probes]), exposure, directions)
+        common, n_directions = np.median(leans, axis=0), directions.shape[1]
+        by_chance = special.chdtri(n_directions, 0.5)
+        before, after = (
+            np.median(np.sum((leans - centre) ** 2, axis=1) / errors) / by_chance
+            for centre in (0, common)
+        )
+        if not before - after > max(_EXPLAINED * (before - 1), 0.15):
+            break
+        leans, errors = _leans(sums, exposure, directions)
+        is_odd = np.sum((leans - common) ** 2, axis=1) > errors * special.chdtri(n_directions, 0.05)
+        kept = weights * ~(is_odd & complete)
+        if kept @ sums.by_column < 0.3 * (weights @ sums.by_column):
+            break
+        totals = sums.across(kept, sums.by_column / sums.present(exposure))
+    return totals
+
+
+def _directions(positions: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+    """The positions, centred and whitened with each row counted by its exposure."""
+    shares = exposure / exposure.sum()
+    centred = positions - shares @ positions
+    variances, axes = np.linalg.eigh((centred.T * shares) @ centred)
+    kept = variances > 1e-6 / len(shares)
+    return (centred @ (axes[:, kept] / np.sqrt(variances[kept]))).astype(np.float32)
+
+
+def _leans(
+    sums: Sums, exposure: np.ndarray, directions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean position of each column's counts, and its variance if the column is unrelated."""
+    sizes = np.maximum(sums.by_column, 1)
+    rates = sizes / exposure.sum()
+    scatter = sums.squares.sum(axis=0) - rates * (
+        2 * sums.down(exposure) - rates * (exposure @ exposure)
+    )
+    return sums.values.T @ directions / sizes[:, None], np.maximum(scatter, sizes) / sizes**2
