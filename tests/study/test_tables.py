@@ -288,3 +288,7 @@ def test_the_report_opens_with_the_leaderboard_and_then_the_claims(awkward, tmp_
     assert pl.read_csv(paths["claims"])["verdict"].to_list() == ["did not hold"]
     assert sorted(pl.read_csv(paths["leaderboard"])["rank"]) == [1, 2, 3, 4, 5]
     assert AWKWARD[1] in paths["markdown"].read_text("utf-8")
+
+
+def test_an_extended_experiment_is_ranked_even_if_the_standard_study_leaves_it_out():
+    assert view_of({"experiments": {"e": {"extends": "nuisance"}}})["leaderboard"]

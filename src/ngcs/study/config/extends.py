@@ -79,6 +79,8 @@ def _extend(name: str, own: dict, config: dict, standard: dict) -> dict:
         raise unknown(path, "standard experiment", own["extends"], standard["experiments"])
     dropped = [*_NOT_INHERITED, *(key for key in _SIZES if key in config)]
     dropped += _TIED_TO_THE_NAME if name != own["extends"] else ()
+    if parent.get("leaderboard") is False and config.get("extends") != "standard":
+        dropped.append("leaderboard")  # Whoever picks this experiment wants it ranked.
     kept = {key: value for key, value in parent.items() if key not in dropped}
     if "block_size" not in kept | config and "block_size" in standard:
         kept["block_size"] = standard["block_size"]

@@ -23,8 +23,9 @@ _IN_WORDS = {
     "poisson": "Poisson",
     "binary": "Binary",
 } | {name: source.title for name, source in DATASETS.items()}
-# A caption states these even at their defaults, unless the parameter beside them is set instead.
-_ALWAYS_STATED = {"model": "", "N": "", "p": "", "s": "beta", "K": "", "degree": "degree_rate"}
+# A caption states these even at their defaults.
+_ALWAYS_STATED = ("model", "N", "p", "s", "K", "degree")
+_IN_PLACE_OF = {"beta": "s", "signal_rate": "signal", "degree_rate": "degree"}
 
 
 def cell(value: Any) -> str:
@@ -80,8 +81,9 @@ def settings_of(grid: dict[str, Any], design: Design) -> tuple[dict[str, list[st
         for key in sorted({key for case in cases for key in case} - {name}):
             taken = [cell(case[key]) if key in case else values.get(key, [""])[0] for case in cases]
             by_case[key] = list(filter(None, dict.fromkeys(taken)))
-    given = {*grid, *by_case}
-    usual = [k for k, other in _ALWAYS_STATED.items() if k in values and other not in given]
+    unused = {_IN_PLACE_OF.get(name) for name in (*grid, *by_case)} - grid.keys()
+    values = {name: taken for name, taken in values.items() if name not in unused}
+    usual = [name for name in _ALWAYS_STATED if name in values]
     return values | by_case, list(dict.fromkeys([*usual, *grid]))
 
 
