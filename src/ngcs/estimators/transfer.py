@@ -33,8 +33,7 @@ class _TransferEstimator(NetworkEstimator):
         selector = NGCS(random_state=self.random_state) if self.selector is None else self.selector
         self.selector_ = clone(selector)._fit_study(study)
         table, selection = study.linked, self.selector_.selection_
-        levels = [len(table.levels.get(j, ())) for j in range(table.n_columns)]
-        return LinkedStudy(table.values, study.weights, selection, study.nuisance, levels)
+        return LinkedStudy(table.values, study.weights, selection, study.nuisance, table.n_levels)
 
     def _link_labelled(
         self, X: Any, y: np.ndarray, X_linked: Any, network: Any, **inputs: Any
@@ -149,7 +148,7 @@ class NGClu(ClusterMixin, _TransferEstimator):
         linked = self._link(X, network, **inputs)
         if X_unlinked is not None:
             X_unlinked = _finite(self._read_rows(X_unlinked, "X_unlinked"))
-        self.labels_, self.model_ = linked.clusters(
+        self.labels_, _, self.model_ = linked.clusters(
             self.n_clusters, X_unlinked, as_seed(self.random_state)
         )
         self.n_clusters_ = len(self.model_.offset)

@@ -20,14 +20,15 @@ MOST_AUTO_CLUSTERS = 20
 # One more cluster must add this share of what the others have gained.
 _WORTH_A_CLUSTER = 0.03
 _COUNTING_STEPS = 6
-_SMOOTHING_STEPS = 16
+_SMOOTHING_STEPS = 4
 _KMEANS_STARTS, _SAMPLE_ROWS = 4, 3000
 
 
 class Clusters(NamedTuple):
-    """Labels of Study 1's rows, then Study 2's, and the model that labels new rows."""
+    """Study 1's rows, which use their edges too, then Study 2's; and the model for new rows."""
 
     labels: np.ndarray
+    probabilities: np.ndarray
     model: Model
 
 
@@ -64,7 +65,7 @@ def fit_clusters(
     on_features = space.axes @ fit.slopes
     coefficients = np.vstack([np.zeros((len(embedding.variances), len(fit.offset))), on_features])
     model = Model(replace(embedding, own_edges=None), coefficients, fit.offset - mean @ on_features)
-    return by_size(fit.labels, model)
+    return by_size(fit.labels, fit.membership, model)
 
 
 def check_n_clusters(n_clusters: Any, n_nodes: int) -> None:
@@ -77,10 +78,10 @@ def check_n_clusters(n_clusters: Any, n_nodes: int) -> None:
         )
 
 
-def by_size(labels: np.ndarray, model: Model) -> Clusters:
+def by_size(labels: np.ndarray, probabilities: np.ndarray, model: Model) -> Clusters:
     order = np.argsort(-np.bincount(labels, minlength=len(model.offset)), kind="stable")
     model = replace(model, coefficients=model.coefficients[:, order], offset=model.offset[order])
-    return Clusters(np.argsort(order)[labels], model)
+    return Clusters(np.argsort(order)[labels], probabilities[:, order], model)
 
 
 class _Search:
@@ -96,6 +97,7 @@ class _Search:
     ) -> None:
         self.views, self.is_bag = embedding.views, embedding.scaling.in_bag.any()
         self.features, self.adjacency, self.rng = features, adjacency, rng
+        self.walk = lazy_walk(adjacency)
         self.n_linked, self.n_edges = adjacency.shape[0], adjacency.sum() / 2
         # The network's own communities may be the very batches that were adjusted away.
         self.spectral = selection.embedding[:, : 0 if embedding.adjusted else None]
@@ -104,15 +106,12 @@ class _Search:
         plain = self._space(["leading"], self.features.shape[1])
         fits = [*self._guided_fits(n_clusters), (plain, self._covariate_led(plain, n_clusters))]
         # Judged on the labels that covariates alone give, a fit cannot agree by copying neighbours.
-        agreement = np.array(
-            [
-                edge_agreement(self.adjacency, (s.points @ f.slopes + f.offset).argmax(axis=1))
-                for s, f in fits
-            ]
-        )
+        unaided = [(space.points @ fit.slopes + fit.offset).argmax(axis=1) for space, fit in fits]
+        agreement = np.array([edge_agreement(self.adjacency, labels).sum() for labels in unaided])
         if (most := agreement.max()) * self.n_edges > n_clusters**2 * np.log1p(self.n_edges) / 2:
-            # The earlier fits lean less on the network, and stay unless beaten by two errors.
-            return fits[np.argmax(agreement >= most - 2 * np.sqrt(2 * most / self.n_edges))]
+            # The first fit leans least on the network, and stays unless beaten by two errors.
+            agreement[0] += 2 * np.sqrt(2 * most / self.n_edges)
+            return fits[np.argmax(agreement)]
         # Covariates and edges have no clusters in common: take those of whichever has any.
         fit = fits[-1][1]
         if 1 < n_clusters <= self.spectral.shape[1] and (
@@ -134,7 +133,7 @@ class _Search:
     def _count_in(self, points: np.ndarray) -> int:
         if not points.size:
             return 1
-        smoothed = unit_rows(self._walked(points, 2))
+        smoothed = self._smoothed(points, 2)
         best, best_gain = 1, 0.0
         for count in range(2, min(MOST_AUTO_CLUSTERS, self.n_linked // 2) + 1):
             starts = self._kmeans(smoothed, count), self._kmeans(points[:, :count], count)
@@ -160,8 +159,8 @@ class _Search:
         starts = [
             np.hstack([self._directions(agreeing.points), self._directions(leading)]),
             self._directions(leading),
-            unit_rows(self._walked(far.points, _SMOOTHING_STEPS)[:, :n_clusters]),
-            unit_rows(self.features[:, self.views.get("spectral", self.views["far"])]),
+            self._smoothed(far.points),
+            self._smoothed(self.features[:, self.views.get("spectral", self.views["far"])]),
         ]
         for points in starts:
             start = self._kmeans(points, n_clusters)
@@ -188,11 +187,12 @@ class _Search:
         axes = axes[:, order[np.abs(values[order]) > 1e-3 * np.abs(values).max(initial=0)]]
         return _Space(points @ axes, np.eye(len(numbers))[:, picked] @ axes)
 
-    def _walked(self, points: np.ndarray, steps: int) -> np.ndarray:
-        walk, walked = lazy_walk(self.adjacency), points[: self.n_linked]
+    def _smoothed(self, points: np.ndarray, steps: int = _SMOOTHING_STEPS) -> np.ndarray:
+        """An even number of steps also brings together groups that link to each other."""
+        walked = points[: self.n_linked]
         for _ in range(steps):
-            walked = walk @ walked
-        return walked
+            walked = self.walk @ walked
+        return unit_rows(walked)
 
     def _directions(self, points: np.ndarray) -> np.ndarray:
         """In a bag, a short row is one that says little, not one from another cluster."""
@@ -202,15 +202,3 @@ class _Search:
 
     def _kmeans(self, points: np.ndarray, n_clusters: int) -> np.ndarray:
         return kmeans(points, n_clusters, self.rng, _KMEANS_STARTS, max(_SAMPLE_ROWS, n_clusters))
-
-
-def cluster_subjects(X: Any, network: Any, selection: Any, n_clusters: int, **given: Any) -> Any:
-    from ngcs.transfer.linked import LinkedStudy
-
-    return LinkedStudy(X, network, selection).clusters(n_clusters, **given).labels
-
-
-def spectral_kmeans(*given: Any, **options: Any) -> Any:
-    from ngcs.transfer import paper
-
-    return paper.spectral_kmeans(*given, **options)

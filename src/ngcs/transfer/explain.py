@@ -19,7 +19,7 @@ from ngcs.transfer.scaling import Scaling, learn_scaling
 _FOLDS = 5
 # Beyond these sizes a score is taken on a sample, or on one fold.
 _MOST_ROWS, _ROWS_FOR_ALL_FOLDS = 20_000, 2500
-_MARKER_STANDARD_ERRORS = 4
+_FALSE_MARKER_RATE = 0.05
 
 
 class Comparison(NamedTuple):
@@ -28,7 +28,7 @@ class Comparison(NamedTuple):
     measure: str
     with_network: float
     without_network: float
-    standard_error: float  # of their difference; NaN if there is none
+    standard_error: float  # of their difference
 
 
 class Marker(NamedTuple):
@@ -101,7 +101,9 @@ def compare_clusters(study: LinkedStudy, clusters: Clusters, random_state: Any =
         labels = model.scores(study.X).argmax(axis=1)
         entropy = stats.entropy(np.bincount(labels, adjacency.sum(axis=1)))
         shares.append(edge_agreement(adjacency, labels) / max(entropy, 1e-9))
-    return Comparison("agreement across edges", shares[0], shares[1], np.nan)
+    # Each edge counts at both its ends, so only half the nodes' parts are independent.
+    error = float(np.std(shares[0] - shares[1]) * np.sqrt(2 * adjacency.shape[0]))
+    return Comparison("agreement across edges", shares[0].sum(), shares[1].sum(), error)
 
 
 def markers(
@@ -116,10 +118,13 @@ def markers(
     balance = np.maximum(design.n_rows * shares * (1 - shares), 1e-9)
     differences = design.transposed_times(members - shares) / balance
     differences /= np.sqrt(np.where(design.variances > 1e-12, design.variances, np.inf))[:, None]
+    # That one category is rarer in a group only repeats that another is commoner.
+    differences[len(n_levels) :] = np.maximum(differences[len(n_levels) :], 0)
+    cut = stats.norm.isf(_FALSE_MARKER_RATE / (2 * differences.size))
     found = []
     for difference, information in zip(differences.T, balance, strict=True):
         best = np.argsort(-np.abs(difference), kind="stable")[:n_markers]
-        clear = best[np.abs(difference[best]) * np.sqrt(information) > _MARKER_STANDARD_ERRORS]
+        clear = best[np.abs(difference[best]) * np.sqrt(information) > cut]
         levels = [None if j < len(n_levels) else int(j - first_level[j]) for j in clear]
         columns = scaling.source[clear].tolist()
         found.append([*map(Marker, columns, levels, difference[clear].tolist())])

@@ -1,5 +1,6 @@
 """Gaussian clusters of the subjects' features, with their neighbours' clusters as a prior."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,14 @@ _KMEANS_ROWS = 20_000
 class Mixture(NamedTuple):
     """A row's log odds of each cluster, from its features alone, are ``row @ slopes + offset``."""
 
-    labels: np.ndarray
+    membership: np.ndarray
     slopes: np.ndarray
     offset: np.ndarray
     log_prior: np.ndarray  # of each row, given its neighbours
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.membership.argmax(axis=1)
 
 
 def kmeans(
@@ -27,12 +32,16 @@ def kmeans(
 ) -> np.ndarray:
     # Imported here because it takes a second, which selection alone need not pay.
     from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
 
     if points.shape[1] == 0:
         return np.zeros(len(points), dtype=int)
     sample = rng.choice(points, most_rows, replace=False) if len(points) > most_rows else points
     model = KMeans(n_clusters, n_init=n_starts, random_state=rng.integers(2**31))
-    return model.fit(sample).predict(points)
+    with warnings.catch_warnings():
+        # Fewer distinct rows than clusters leave some empty, which the result shows.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return model.fit(sample).predict(points)
 
 
 def fit_mixture(
@@ -59,7 +68,7 @@ def fit_mixture(
             break
         # Half steps keep neighbours from swapping labels back and forth.
         membership = (membership + updated) / 2
-    return Mixture(updated.argmax(axis=1), slopes, offset + shares, log_prior)
+    return Mixture(updated, slopes, offset + shares, log_prior)
 
 
 def discriminant(
@@ -105,12 +114,13 @@ def _edge_evidence(adjacency: sparse.csr_array, membership: np.ndarray) -> np.nd
     return evidence / (1 + correlation * np.maximum(degrees - 1, 0))[:, None]
 
 
-def edge_agreement(adjacency: sparse.csr_array, labels: np.ndarray) -> float:
-    """The mutual information between the labels at the two ends of an edge."""
+def edge_agreement(adjacency: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Each node's part in the mutual information between the labels at the two ends of an edge."""
     members = np.eye(labels.max() + 1, dtype=np.float32)[labels[: adjacency.shape[0]]]
-    joint = (members.T @ (adjacency @ members)).astype(np.float64)
-    joint /= joint.sum()
-    return float(special.rel_entr(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0))).sum())
+    neighbours = adjacency @ members / adjacency.sum(dtype=np.float64)
+    joint = members.T @ neighbours + 1e-30
+    lift = np.log(joint / np.outer(joint.sum(axis=1), joint.sum(axis=0)))
+    return np.einsum("ij,ij->i", members @ lift, neighbours)
 
 
 def likelihood_gain(points: np.ndarray, labels: np.ndarray, log_prior: np.ndarray) -> float:

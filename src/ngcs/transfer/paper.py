@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from ngcs._compute.arrays import Matrix, as_covariates
 from ngcs.networks.adjacency import as_adjacency
@@ -79,14 +79,14 @@ def paper_clusters(
         labels = kmeans(points, n_clusters, rng)
         total, members = points.T @ points / len(points), np.eye(n_clusters)[labels]
         slopes, offset, _ = discriminant(points, total, members, spherical=True)
+        members = special.softmax(points @ slopes + offset, axis=1)
     else:
         _warn("the network alone clusters its subjects, and the others join the largest cluster")
         start = kmeans(unit_rows(selection.embedding[:, :n_clusters]), n_clusters, rng)
-        labels, slopes, offset, _ = fit_mixture(
-            points, as_adjacency(network).sign(), start, n_clusters
-        )
+        fit = fit_mixture(points, as_adjacency(network).sign(), start, n_clusters)
+        labels, (members, slopes, offset, _) = fit.labels, fit
     on_columns = np.zeros((len(embedding.variances), n_clusters))
-    return by_size(labels, Model(embedding, np.vstack([on_columns, slopes]), offset))
+    return by_size(labels, members, Model(embedding, np.vstack([on_columns, slopes]), offset))
 
 
 def _components(X: Matrix, selection: Selection, n_levels: np.ndarray, centre: bool) -> Embedding:
@@ -94,8 +94,8 @@ def _components(X: Matrix, selection: Selection, n_levels: np.ndarray, centre: b
     width = X.shape[1] + n_levels.sum()
     scaling = learn_scaling(X, n_levels, in_bag=np.zeros(width, bool))
     ones, zeros = np.ones(width), np.zeros(width)
-    # Standardising undoes any unit, and this one keeps the squares of extreme values finite.
-    unit = scaling.unit if selection.standardized else ones
+    # Standardising undoes each column's unit, and the components do not depend on a common one.
+    unit = scaling.unit if selection.standardized else ones * scaling.unit.max()
     scaling = replace(scaling, unit=unit, centre=zeros, scale=ones, is_sparse=sparse.issparse(X))
     selected = np.flatnonzero(selection.support[scaling.source])
     parts = principal_components(

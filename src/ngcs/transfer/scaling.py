@@ -19,6 +19,7 @@ _SMALLEST_BAG = 50
 # Beside a bag, whose rows have length 1, a measurement is as loud as its leading components.
 _MEASUREMENT_VARIANCE = 0.05
 _ORDINARY_KURTOSIS = 4
+_LARGEST_CELL = 1e15
 _SPARSE_BELOW = 0.15
 
 
@@ -66,7 +67,17 @@ class Scaling:
 
     def _shares(self, E: Matrix) -> tuple[Matrix, np.ndarray]:
         """Cells in their column's unit; in the bag, their logarithms."""
-        Z = _map_cells(E, lambda x, _, j: np.where(np.isnan(x), self.fill[j], x) / self.unit[j])
+
+        def in_units(x: np.ndarray, _: Any, j: Any) -> np.ndarray:
+            with np.errstate(over="ignore"):
+                return np.where(np.isnan(x), self.fill[j], x) / self.unit[j]
+
+        Z = _map_cells(E, in_units)
+        if np.abs(Z if isinstance(Z, np.ndarray) else Z.data).max(initial=0) > _LARGEST_CELL:
+            raise ValueError(
+                f"A value is over {_LARGEST_CELL:.0e} times its column's usual size in Study 1. "
+                "Use the same units in both studies, and leave a missing cell empty."
+            )
         if not self.in_bag.any():
             return Z, np.zeros(Z.shape[0])
         totals = np.maximum(Z @ self.in_bag.astype(float), 0)
@@ -110,6 +121,8 @@ def learn_scaling(
     zeros = 0 if isinstance(Z, np.ndarray) else n_rows - np.bincount(Z.indices, minlength=len(mean))
     variance = (squares.sum(axis=0) + zeros * mean**2) / n_rows
     variance[variance < 1e-26] = 0
+    # Filled gaps do not vary, and must not make the observed cells of their column louder.
+    variance *= n_rows / np.maximum(n_rows - n_missing, 1)
     kurtosis = ((squares * squares).sum(axis=0) + zeros * mean**4) / n_rows / (variance**2 + 1e-99)
     # Standardising would let a column that is a few outliers set those rows apart.
     tails = np.sqrt(_ORDINARY_KURTOSIS / np.maximum(kurtosis * ~is_indicator, _ORDINARY_KURTOSIS))
