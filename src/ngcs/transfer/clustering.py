@@ -55,10 +55,11 @@ def fit_clusters(
     check_n_clusters(n_clusters, adjacency.shape[0])
     # In these units the weights' variance is that of the counts the block model assumes.
     adjacency.data *= adjacency.data.sum() / (adjacency.data @ adjacency.data)
+    adjacency = adjacency.astype(np.float32)
     studies = {"X": X} if X_unlinked is None else {"X": X, "X_unlinked": X_unlinked}
     features = np.vstack([embedding.features(rows, name) for name, rows in studies.items()])
     mean = features.mean(axis=0)
-    features -= mean
+    features = np.subtract(features, mean, dtype=np.float32)
     search = _Search(embedding, features, adjacency, selection, np.random.default_rng(random_state))
     with stage("Clustering"):
         space, fit = search.best(search.count() if n_clusters == "auto" else int(n_clusters))
@@ -98,7 +99,7 @@ class _Search:
         self.views, self.is_bag = embedding.views, embedding.scaling.in_bag.any()
         self.features, self.adjacency, self.rng = features, adjacency, rng
         self.walk = lazy_walk(adjacency)
-        self.n_linked, self.n_edges = adjacency.shape[0], adjacency.sum() / 2
+        self.n_linked, self.n_edges = adjacency.shape[0], float(adjacency.sum()) / 2
         # The network's own communities may be the very batches that were adjusted away.
         self.spectral = selection.embedding[:, : 0 if embedding.adjusted else None]
 
@@ -136,7 +137,7 @@ class _Search:
         smoothed = self._smoothed(points, 2)
         best, best_gain = 1, 0.0
         for count in range(2, min(MOST_AUTO_CLUSTERS, self.n_linked // 2) + 1):
-            starts = self._kmeans(smoothed, count), self._kmeans(points[:, :count], count)
+            starts = [kmeans(p, count, self.rng, 2, _SAMPLE_ROWS) for p in (smoothed, points)]
             fits = [fit_mixture(points, self.adjacency, s, count, _COUNTING_STEPS) for s in starts]
             gain = max(likelihood_gain(points, fit.labels, fit.log_prior) for fit in fits)
             if gain > (1 + _WORTH_A_CLUSTER * (count - best)) * best_gain:

@@ -6,8 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
+from ngcs._compute.compiler import kernel
+
 # k-means only needs to give a start, which this many rows do as well as a million.
 _KMEANS_ROWS = 20_000
+_PROBED_NODES = 2500
+_SCORED_ROWS = 8000
 
 
 class Mixture(NamedTuple):
@@ -55,27 +59,63 @@ def fit_mixture(
 ) -> Mixture:
     """Variational EM from the labels `start`. The linked rows come first; `points` is centred."""
     n_linked = adjacency.shape[0]
-    membership = np.full((len(points), n_clusters), 1 / n_clusters)
-    membership[: len(start)] = 0.9 * np.eye(n_clusters)[start] + 0.1 / n_clusters
-    total = points.T @ points / len(points)
+    points, adjacency = points.astype(np.float32), adjacency.astype(np.float32, copy=False)
+    membership = np.full((len(points), n_clusters), 0.1 / n_clusters, np.float32)
+    membership[np.arange(len(start)), start] += 0.9
+    membership[len(start) :] = 1 / n_clusters
+    total = _moments(points)
+    probes = np.arange(0, n_linked, n_linked // _PROBED_NODES + 1)
+    probed, degrees = adjacency[probes], adjacency.sum(axis=1)
     for _ in range(steps):
         slopes, offset, _ = discriminant(points, total, membership, spherical)
-        shares = np.log(membership.mean(axis=0) + 1e-12)
-        log_prior = np.tile(shares, (len(points), 1))
-        log_prior[:n_linked] += _edge_evidence(adjacency, membership[:n_linked])
-        updated = special.softmax(points @ slopes + offset + log_prior, axis=1)
-        if np.abs(updated - membership).mean() < 1e-3 / n_clusters:
-            break
+        shares = np.log(_column_sums(membership) / len(points) + 1e-12)
+        linked = membership[:n_linked]
+        neighbours = adjacency @ linked
+        links = linked.T @ neighbours + 1
+        # A block model takes a node's neighbours as independent. Where they resemble each other
+        # more than that, as circles of friends do, d of them count as d / (1 + (d - 1)ρ).
+        correlation = _neighbour_correlation(probed, probes, linked.argmax(axis=1), n_clusters)
+        evidence = neighbours @ np.log(links / links.sum(axis=1, keepdims=True)).T
+        evidence /= (1 + correlation * np.maximum(degrees - 1, 0))[:, None]
+        updated = points @ slopes.astype(np.float32)
+        _to_probabilities(updated, (offset + shares).astype(np.float32), evidence)
         # Half steps keep neighbours from swapping labels back and forth.
-        membership = (membership + updated) / 2
+        change = updated - membership
+        membership += change / 2
+        if np.abs(change).mean() < 1e-3 / n_clusters:
+            break
+    log_prior = np.pad(evidence, ((0, len(points) - n_linked), (0, 0))) + shares
     return Mixture(updated, slopes, offset + shares, log_prior)
+
+
+@kernel(fastmath=True)
+def _to_probabilities(scores: np.ndarray, offset: np.ndarray, evidence: np.ndarray) -> None:
+    """The softmax of scores + offset, in place, with `evidence` added to the first rows."""
+    for i in range(len(scores)):
+        row, top, total = scores[i], np.float32(-1e38), np.float32(0)
+        for k in range(len(row)):
+            row[k] += offset[k] + (evidence[i, k] if i < len(evidence) else np.float32(0))
+            top = max(top, row[k])
+        for k in range(len(row)):
+            # Far smaller terms would be denormal, which slows every later product.
+            row[k] = np.exp(row[k] - top) if row[k] - top > -25 else np.float32(0)
+            total += row[k]
+        row /= total
+
+
+def _column_sums(matrix: np.ndarray) -> np.ndarray:
+    return (np.ones(len(matrix), matrix.dtype) @ matrix).astype(np.float64)
+
+
+def _moments(points: np.ndarray) -> np.ndarray:
+    return (points.T @ points).astype(np.float64) / len(points)
 
 
 def discriminant(
     points: np.ndarray, total: np.ndarray, membership: np.ndarray, spherical: bool = False
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Slopes and offsets of the clusters' log densities, and the covariance that they share."""
-    sizes = membership.sum(axis=0) + 1e-9
+    sizes = _column_sums(membership) + 1e-9
     centres = membership.T @ points / sizes[:, None]
     within = 1.001 * total - (centres.T * sizes) @ centres / len(points)
     if len(within):
@@ -89,29 +129,22 @@ def discriminant(
     return slopes, -0.5 * np.sum(centres.T * slopes, axis=0), within
 
 
-def _edge_evidence(adjacency: sparse.csr_array, membership: np.ndarray) -> np.ndarray:
-    """The log likelihood of each node's neighbours' clusters, for each cluster of its own.
-
-    A block model takes a node's neighbours as independent. Where they resemble each other more than
-    that, as circles of friends do, d of them count as d / (1 + (d - 1)ρ), and so never above 1 / ρ.
-    """
-    neighbours = adjacency @ membership
-    links = membership.T @ neighbours + 1
-    evidence = neighbours @ np.log(links / links.sum(axis=1, keepdims=True)).T
-
-    labels = np.eye(membership.shape[1], dtype=np.float32)[membership.argmax(axis=1)]
-    counts = adjacency @ labels
-    degrees = counts.sum(axis=1)
-    mix = labels.T @ counts + 1
-    expected = labels @ (mix / mix.sum(axis=1, keepdims=True))
+def _neighbour_correlation(
+    probed: sparse.csr_array, probes: np.ndarray, labels: np.ndarray, n_clusters: int
+) -> float:
+    """ρ, from the rows `probed` of the adjacency matrix, which belong to the nodes `probes`."""
+    by_cluster = probed.data, labels[probed.indices], probed.indptr
+    counts = sparse.csr_array(by_cluster, shape=(len(probes), n_clusters)).toarray()
+    degrees, own = counts.sum(axis=1), np.eye(n_clusters)[labels[probes]]
+    mix = own.T @ counts + 1
+    expected = own @ (mix / mix.sum(axis=1, keepdims=True))
     # Pairs of distinct neighbours that share a cluster, beyond what the node's own explains.
     pairs = degrees * (degrees - 1)
     chance = np.einsum("ij,ij->i", expected, expected)
     excess = np.einsum("ij,ij->i", counts, counts - 1 - 2 * (degrees[:, None] - 1) * expected)
     several = degrees > 1.5
     excess = excess[several] / pairs[several] + chance[several]
-    correlation = np.clip(excess.sum() / (np.sum(1 - chance[several]) + 1e-9), 0, 1)
-    return evidence / (1 + correlation * np.maximum(degrees - 1, 0))[:, None]
+    return float(np.clip(excess.sum() / (np.sum(1 - chance[several]) + 1e-9), 0, 1))
 
 
 def edge_agreement(adjacency: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
@@ -125,8 +158,12 @@ def edge_agreement(adjacency: sparse.csr_array, labels: np.ndarray) -> np.ndarra
 
 def likelihood_gain(points: np.ndarray, labels: np.ndarray, log_prior: np.ndarray) -> float:
     """How much likelier the centred `points` are in these clusters than in one, by BIC."""
-    n_rows, n_clusters = log_prior.shape
-    total = points.T @ points / n_rows
+    n_clusters = log_prior.shape[1]
+    # Beyond so many rows, a sample shows the gain per row well enough.
+    rows = np.s_[:: len(points) // _SCORED_ROWS + 1]
+    points, labels, log_prior = points[rows], labels[rows], log_prior[rows]
+    n_rows, points = len(points), points - points.mean(axis=0)
+    total = _moments(points)
     log_prior = special.log_softmax(log_prior, axis=1)
 
     def log_likelihood(membership: np.ndarray, log_prior: np.ndarray) -> float:
