@@ -20,6 +20,7 @@ MOST_AUTO_CLUSTERS = 20
 # One more cluster must add this share of what the others have gained.
 _WORTH_A_CLUSTER = 0.03
 _COUNTING_STEPS = 6
+_ROWS_A_DIMENSION = 10
 _SMOOTHING_STEPS = 4
 _KMEANS_STARTS, _SAMPLE_ROWS = 4, 3000
 
@@ -97,6 +98,7 @@ class _Search:
         rng: np.random.Generator,
     ) -> None:
         self.views, self.is_bag = embedding.views, embedding.scaling.in_bag.any()
+        self.loadings = embedding.loadings
         self.features, self.adjacency, self.rng = features, adjacency, rng
         self.walk = lazy_walk(adjacency)
         self.n_linked, self.n_edges = adjacency.shape[0], float(adjacency.sum()) / 2
@@ -112,7 +114,7 @@ class _Search:
         if (most := agreement.max()) * self.n_edges > n_clusters**2 * np.log1p(self.n_edges) / 2:
             # The first fit leans least on the network, and stays unless beaten by two errors.
             agreement[0] += 2 * np.sqrt(2 * most / self.n_edges)
-            return fits[np.argmax(agreement)]
+            return self._refined(*fits[np.argmax(agreement)])
         # Covariates and edges have no clusters in common: take those of whichever has any.
         fit = fits[-1][1]
         if 1 < n_clusters <= self.spectral.shape[1] and (
@@ -167,6 +169,23 @@ class _Search:
             start = self._kmeans(points, n_clusters)
             fits.append((space, fit_mixture(space.points, self.adjacency, start, n_clusters)))
         return fits
+
+    def _refined(self, space: _Space, fit: Mixture) -> tuple[_Space, Mixture]:
+        """With the clusters found, weigh the measurements anew: labels teach more than walks do."""
+        if self.is_bag or "far" not in self.views:
+            return space, fit
+        span = self.views["far"]
+        # Undoing the map's stretching gives back the scaled columns, whose noise is near spherical.
+        _, sizes, turn = np.linalg.svd(self.loadings[:, span], full_matrices=False)
+        kept = np.flatnonzero(sizes > 1e-3 * sizes[0])[: self.n_linked // _ROWS_A_DIMENSION + 1]
+        axes = np.zeros((self.features.shape[1], len(kept)))
+        axes[span] = turn[kept].T / sizes[kept]
+        if len(kept) <= space.points.shape[1]:
+            return space, fit
+        points = self.features[:, span] @ axes[span]
+        return _Space(points, axes), fit_mixture(
+            points, self.adjacency, fit.labels, len(fit.offset)
+        )
 
     def _covariate_led(self, space: _Space, n_clusters: int) -> Mixture:
         start = kmeans(space.points, n_clusters, self.rng, most_rows=max(_SAMPLE_ROWS, n_clusters))
