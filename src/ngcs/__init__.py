@@ -4,9 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ngcs.estimators import NGCS, NGClassifier, NGClu, NGEmbedding, NGReg
+    from ngcs.estimators import (
+        NGCS,
+        NGClassifier,
+        NGClu,
+        NGEmbedding,
+        NGReg,
+        load_model,
+        save_model,
+    )
 
-__all__ = ["NGCS", "NGClassifier", "NGClu", "NGEmbedding", "NGReg"]
+__all__ = ["NGCS", "NGClassifier", "NGClu", "NGEmbedding", "NGReg", "load_model", "save_model"]
 __version__ = "0.1.0"
 
 
