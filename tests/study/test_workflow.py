@@ -21,6 +21,8 @@ import pytest
 import yaml
 from scipy import sparse
 
+from ngcs._compute.cores import usable_cores
+
 pytest.importorskip("snakemake")
 
 SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
@@ -64,7 +66,7 @@ class Project:
 
     def command(self, *arguments, config=CONFIG, snakefile=SNAKEFILE):
         (self.folder / "c.yaml").write_text(yaml.dump(config, sort_keys=False))
-        words = [*arguments, "-s", snakefile, "--cores", "2", "--configfile", "c.yaml"]
+        words = [*arguments, "-s", snakefile, "--cores", "16", "--configfile", "c.yaml"]
         return {
             "args": [sys.executable, "-m", "snakemake", *words],
             "cwd": self.folder,
@@ -104,6 +106,7 @@ def again(done, tmp_path):
 
 def test_the_terminal_gives_the_cost_and_where_to_look(done):
     assert re.search(r"Estimated cost: \d+ s.*Report: +results/c/report.html", done.log, re.S)
+    assert f"Provided cores: {min(16, usable_cores())}" in done.log
     assert "rule run_methods" not in done.log
     assert done.log.count("Skipping absent") == done.log.count("To supply it") == 1
 
