@@ -1,6 +1,7 @@
 """Run benchmark suites and print their tables as Markdown."""
 
 import argparse
+import inspect
 import os
 import platform
 import secrets
@@ -64,7 +65,7 @@ def main():
             time.perf_counter(),
             getattr(import_module((SUITES | ON_REQUEST)[suite]), suite),
         )
-        print(f"\n## {suite}\n\n{function.__doc__}", flush=True)
+        print(f"\n## {suite}\n\n{inspect.getdoc(function)}", flush=True)
         function(np.random.default_rng(options.seed))
         print(f"\nThe suite took {time.perf_counter() - start:.0f} s.", flush=True)
     if measure.DISAGREEMENTS:

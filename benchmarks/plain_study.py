@@ -84,10 +84,10 @@ def eigenvector_sweep(rng, grid):
     counts = grid.get("K_hat", [3])
     vectors = eigenvectors(A, max(counts))
     tests = [project(X, vectors[:, :k]) for k in counts] + [screen(X)]
-    densities = [
-        [np.histogram(t, 20, (0, 1), density=True)[0] for t in np.split(p, [50])] for p in tests
-    ]
-    yield from (influential[0] / 20 for influential, _ in densities[:-1])
+    for pvalues in tests:
+        for part in np.split(pvalues, [50]):
+            np.histogram(part, 20, (0, 1), density=True)
+    yield from (np.mean(pvalues[:50] <= 0.01) for pvalues in tests[:-1])
 
 
 def selection(rng, grid):

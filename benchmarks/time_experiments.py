@@ -74,6 +74,7 @@ def cores(rng):
     """Wall seconds for the same experiments through Snakemake, figures and report included."""
     config, available = _config(rng), usable_cores()
     config |= {"repetitions": 2 if measure.QUICK else 10, "block_size": 5}
+    config["only"] = "pvalues" if measure.QUICK else None
 
     def run(count, **settings):
         with TemporaryDirectory() as folder:

@@ -13,7 +13,7 @@ from ngcs._compute.compiler import kernel
 from ngcs._compute.memory import require_memory
 from ngcs._compute.progress import stage
 from ngcs._compute.simd import aligned_zeros, prefetch, weighted_row_sum
-from ngcs._compute.threads import parallel_map, spans
+from ngcs._compute.threads import own_threads, parallel_map, spans
 
 _LANES = 16
 _ROWS_PER_TASK = 8192
@@ -56,6 +56,7 @@ def block_width(k: int, precision: Precision) -> int:
     return -(-(k + spare) // _LANES) * _LANES
 
 
+@own_threads()
 def subspace_iteration(
     matrix: sparse.csr_array, k: int, width: int, precision: Precision, noise: Noise, budget: int
 ) -> RitzPairs:
