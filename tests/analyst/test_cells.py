@@ -34,6 +34,35 @@ def test_gaps_reach_the_selector_as_they_are(study, ngcs, options):
         np.testing.assert_allclose(NGCS().fit(X, network=study.A).log_pvalues_, expected)
 
 
+@pytest.mark.parametrize("n", [30, 450])
+@pytest.mark.parametrize("written", ["", "NA", "xlsx"])
+def test_rows_with_nothing_observed_keep_their_place(make_study, load, n, written):
+    study = make_study(n)
+    np.savetxt("edges.csv", study.pairs, fmt="%d")
+    table = study.table.reset_index(drop=True)
+    table.iloc[[0, 7, 8, n - 5, n - 1][: 4 if written == "xlsx" else 5]] = np.nan
+    if written == "xlsx":
+        table.to_excel(name := "t.xlsx", index=False)
+    else:
+        Path(name := "t.csv").write_text(table.to_csv(index=False, na_rep=written) + "\n,,,\n")
+    np.testing.assert_array_equal(load(f"--covariates {name}").linked.values, table)
+    table["a"].to_csv("y.csv", index=False)
+    read = read_study(name, "edges.csv", response="y.csv", new=name)
+    np.testing.assert_array_equal(read.response, table["a"])
+    np.testing.assert_array_equal(read.tables["new"].values[: n - 1], table[:-1])
+
+
+@pytest.mark.parametrize("n", [30, 450])
+@pytest.mark.parametrize("has_ids", [False, True])
+def test_empty_rows_as_spacing(make_study, load, n, has_ids):
+    study = make_study(n)
+    sparse.save_npz("a.npz", study.A)
+    lines = study.table.to_csv(index=has_ids).splitlines()
+    lines.insert(n - 3, "," * (3 + has_ids))
+    Path("table.csv").write_text("\n".join(lines))
+    np.testing.assert_array_equal(load("--network a.npz").linked.values, study.X)
+
+
 def test_gaps_in_the_nuisance_are_not_filled(study, refusal, load):
     study.table.assign(age=[np.nan, *range(59)]).to_csv("table.csv")
     assert "leaves such rows out" in refusal("--nuisance age")

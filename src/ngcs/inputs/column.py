@@ -94,6 +94,12 @@ class Column:
         used, codes = np.unique(np.append(self.values[rows], -1), return_inverse=True)
         return replace(self, values=codes[:-1] - 1, words=[self.words[k] for k in used[1:]])
 
+    def with_gaps(self, rows: list[int]) -> "Column":
+        values, gap = (
+            (self.values.astype(float), np.nan) if self.words is None else (self.values, -1)
+        )
+        return replace(self, values=np.insert(values, rows, gap))
+
     def sample(self) -> "Column":
         """A few thousand cells, evenly spread."""
         return self.take(slice(None, None, len(self) // 2000 + 1))

@@ -30,6 +30,7 @@ class Frame:
     id_columns: tuple[int, ...] = ()
     obs: "Frame | None" = None  # an AnnData's further columns
     spatial: Any = None  # and its map, to draw on
+    blank: Sequence[int] = ()  # before which rows a file had rows of empty cells
 
     @classmethod
     def of_matrix(cls, matrix: Any, source: str, names: list[str] | None = None) -> "Frame":
@@ -78,6 +79,17 @@ class Frame:
                 f"{self.names[position]!r}. Fill it in, or remove a row of units or totals."
             )
         return codes, words
+
+    def with_blank_rows(self, n_needed: int = 0) -> "Frame":
+        """Without ids, an empty row is a subject with nothing observed, whose loss would shift
+        all below it. It is mere spacing only if the other rows are just as many as needed."""
+        if self.ids is not None or not self.blank or self.n_rows == n_needed:
+            return self
+        n_inner = sum(row < self.n_rows for row in self.blank)
+        rows = list(self.blank[: max(n_inner, n_needed - self.n_rows)])
+        matrix = None if self.matrix is None else np.insert(self.matrix, rows, np.nan, axis=0)
+        columns = [c if isinstance(c, int) else c.with_gaps(rows) for c in self.columns]
+        return replace(self, columns=columns, matrix=matrix, blank=())
 
     def with_ids(self, positions: Sequence[int]) -> "Frame":
         """Take the ids from one column, or from several joined by an underscore."""

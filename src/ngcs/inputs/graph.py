@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ngcs._compute.arrays import compressed
+from ngcs.inputs.column import whole_numbers
 from ngcs.inputs.errors import InputError, counted
 from ngcs.inputs.frame import Frame
 
@@ -32,6 +33,11 @@ class Graph:
     @property
     def n_nodes(self) -> int:
         return self.weights.shape[0] if self.points is None else len(self.points)
+
+    def n_rows_needed(self) -> int:
+        """By a table without ids, whose rows the nodes may number from 0 or from 1."""
+        numbers = whole_numbers(self.ids or [])
+        return self.n_nodes if numbers is None else int(numbers.max() + (numbers.min() == 0))
 
 
 def from_matrix(matrix: Any, source: str, how: str, ids: list[str] | None = None) -> Graph:

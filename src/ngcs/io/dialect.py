@@ -68,13 +68,13 @@ def split_lines(
     lines = ("\n" if is_prose_comment(line.lstrip()) else line for line in lines)
     if separator == WHITESPACE:
         rows = (Row(k + 1, split_line(line, separator)) for k, line in enumerate(lines))
-        yield from (row for row in rows if any(row.cells))
+        yield from (row for row in rows if row.cells)
         return
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict), 1
     try:
         for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
-                yield Row(line, cells)
+            if cells:
+                yield Row(line, [cell.strip() for cell in cells])
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{source}: line {line} has a stray quote ({error}).") from error

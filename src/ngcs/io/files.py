@@ -114,8 +114,7 @@ def refuse_possible_header(table: Frame, graph: Graph) -> None:
     """A first row 0,1 is data only if the network needs it: as a header it shifts every row."""
     if not starts_with_numbering(table):
         return
-    numbers = whole_numbers(graph.ids or [])
-    n_nodes = graph.n_nodes if numbers is None else numbers.max() + (numbers.min() == 0)
+    n_nodes = graph.n_rows_needed()
     if table.ids[0] not in graph.ids if graph.ids and table.ids else n_nodes < table.n_rows:
         raise InputError(
             f"{table.source}: the first row counts up from 0, and the network does not need it. "

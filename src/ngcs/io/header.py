@@ -32,6 +32,7 @@ class Layout:
     header: list[str] | None
     decimal_comma: bool
     is_text: np.ndarray  # columns to read as text, since they may hold ids
+    n_blank: int  # rows of empty cells between the header and the data
 
 
 class _Sample:
@@ -161,7 +162,9 @@ def _has_decimal_commas(cells: list[str]) -> bool:
 
 
 def find_layout(rows: list[Row], comments: list[Row], source: str, hints: Hints) -> Layout:
-    """Find the header and the first row of data among a file's first non-empty rows."""
+    """Find the header and the first row of data among a file's first rows."""
+    blank = [row for row in rows if not any(row.cells)]
+    rows = [row for row in rows if any(row.cells)]
     if not rows:
         raise InputError(f"{source}: the file is empty, or holds only comments.")
     sample, has_header = _Sample(rows, hints), hints.has_header
@@ -193,7 +196,9 @@ def find_layout(rows: list[Row], comments: list[Row], source: str, hints: Hints)
     texts = {name.casefold() for name in hints.texts}
     for j, name in enumerate(header or [f"column_{j + 1}" for j in range(width)]):
         is_text[j] |= id_rank(name) > 0 or name.casefold() in texts
-    return Layout(rows[start].line, width, header, sample.decimal_comma, is_text)
+    above, line = rows[start - bool(header and start)].line, rows[start].line
+    n_blank = sum(above < row.line < line and len(row.cells) >= width for row in blank)
+    return Layout(line, width, header, sample.decimal_comma, is_text, n_blank)
 
 
 def _skip_titles(rows: list[Row], sample: _Sample, source: str) -> int:

@@ -84,6 +84,7 @@ def read_study(
         data |= set(picked)
     frame = identify(frame, set(graph.ids or ()), settings.id_column, data)
     reasons = dict.fromkeys(frame.find(settings.exclude), "excluded") | reasons
+    frame = frame.with_blank_rows(graph.n_rows_needed()) if frame.blank else frame
     if settings.header is None:
         refuse_possible_header(frame, graph)
 
@@ -156,6 +157,7 @@ class _Rows:
 
     def beside(self, request: Any, role: str, labels: bool = False) -> Table:
         other, columns = resolve.part_of(request, role, self.frame, self.home, self.options)
+        other = other.with_blank_rows(self.frame.n_rows)
         codes = roles.categorical_in(other, self.options) if role == "nuisance" else ()
         table = to_table(
             other, columns, "encode" if role == "nuisance" else role, columns if labels else codes
@@ -189,6 +191,7 @@ def _read_further(
     if is_numbered and options.header is None and starts_with_numbering(frame):
         frame = resolve.frame_of(data, name, replace(options, header=True))
     frame, used = locate(frame, columns, resolve.response_column(response, frame, home))
+    frame = frame.with_blank_rows()
     table, unseen = same_table(frame, used, columns)
     roles.refuse_totals_row(table, frame)
     kept = complete_rows(table) if options.missing == "drop-rows" else np.arange(frame.n_rows)

@@ -58,9 +58,9 @@ def read_workbook(source: Source, hints: Hints) -> Frame:
     cells = sheets[0].to_python(skip_empty_area=False) if sheets else []
     margin = sheets[0].start[1] if sheets else 0
     rows = [Row(k + 1, [_spell(cell) for cell in row[margin:]]) for k, row in enumerate(cells)]
-    rows = [row for row in rows if any(row.cells)]
-    layout = find_layout(rows[:SAMPLE_LINES], [], source.name, hints)
-    return as_frame(collect_rows(rows, layout, source), layout, source)
+    start = sheets[0].start[0] if sheets else 0
+    layout = find_layout(rows[start : start + SAMPLE_LINES], [], source.name, hints)
+    return as_frame(*collect_rows(rows, layout, source), layout, source)
 
 
 def _spell(cell: Any) -> str:

@@ -1,7 +1,6 @@
 """Read delimited text as a frame: at once if it is regular, or else line by line."""
 
 import gzip
-import io
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -21,6 +20,7 @@ from ngcs.io.header import Hints, Layout, find_layout
 from ngcs.io.source import Source
 
 SAMPLE_LINES, SAMPLE_CHARACTERS = 400, 200_000
+Cells = tuple[list[pl.Series], list[int]]  # the columns, and where rows of empty cells stood
 
 
 def read_text(source: Source, hints: Hints) -> Frame:
@@ -29,9 +29,7 @@ def read_text(source: Source, hints: Hints) -> Frame:
         rows = dialect.split_lines(lines, separator, source.name, strict)
         return (row for row in rows if hints.marked_ids or not dialect.is_comment(row.cells))
 
-    with source.path.open("rb") as file:
-        binary: Any = gzip.GzipFile(fileobj=file) if source.is_gzipped else file
-        stream = io.TextIOWrapper(binary, encoding="utf-8-sig")
+    with _open(source) as stream:
         head, is_whole = _first_lines(stream, hints)
         if any("\0" in line for line in head):
             raise InputError(f"{source.name}: holds NUL bytes, so it is not plain UTF-8 text.")
@@ -50,11 +48,16 @@ def read_text(source: Source, hints: Hints) -> Frame:
             require_memory(16 * n_cells + n_characters * source.is_gzipped, "it")
             # polars would count lines otherwise if some end in a bare carriage return.
             is_plain = "\r" not in tuple(np.atleast_1d(stream.newlines or ""))
-            if is_plain and (columns := _read_quickly(source, layout, separator, head)):
-                return as_frame(columns, layout, source)
+            if is_plain and (found := _read_quickly(source, layout, separator, head)):
+                return as_frame(*found, layout, source)
             require_memory(100 * n_cells + 2 * n_characters, "its irregular text")
         rows = rows_of(chain(head, stream), strict=True)
-        return as_frame(collect_rows(rows, layout, source), layout, source)
+        return as_frame(*collect_rows(rows, layout, source), layout, source)
+
+
+def _open(source: Source) -> Any:
+    opener: Any = gzip.open if source.is_gzipped else open
+    return opener(source.path, "rt", encoding="utf-8-sig")
 
 
 def _first_lines(stream: Iterable[str], hints: Hints) -> tuple[list[str], bool]:
@@ -64,16 +67,16 @@ def _first_lines(stream: Iterable[str], hints: Hints) -> tuple[list[str], bool]:
     for line in stream:
         lines.append(line)
         is_marked = line.startswith(COMMENT_MARKS) and not hints.marked_ids
-        n_lines += bool(line.strip()) and not (is_marked or dialect.is_prose_comment(line))
+        n_lines += bool(line.strip(",;| \t\n")) and not (
+            is_marked or dialect.is_prose_comment(line)
+        )
         n_characters += len(line)
         if n_lines >= SAMPLE_LINES or (n_lines >= 12 and n_characters >= SAMPLE_CHARACTERS):
             return lines, False
     return lines, True
 
 
-def _read_quickly(
-    source: Source, layout: Layout, separator: str, head: list[str]
-) -> list[pl.Series]:
+def _read_quickly(source: Source, layout: Layout, separator: str, head: list[str]) -> Cells | None:
     """Let polars parse a regular file; return nothing if it needs reading line by line."""
     # polars takes 1.234 for a decimal even among decimal commas, so those are parsed later.
     is_text = list(layout.is_text | layout.decimal_comma)
@@ -93,9 +96,21 @@ def _read_quickly(
             glob=False,
         )
     except (pl.exceptions.PolarsError, OSError):
-        return []
+        return None
+    blank: list[int] = []
     if frame.to_series(0).has_nulls():
-        frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
+        # To polars, an empty line, a row of empty cells and a row of NA all look the same.
+        is_null = frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy().copy()
+        with _open(source) as stream:
+            lines = islice(stream, layout.first_line - 1, None) if is_null.any() else ()
+            empty = [line for line in lines if not line.strip(separator + ' "NA\n')]
+        if len(empty) != len(rows := np.flatnonzero(is_null)):
+            return None
+        is_null[rows] = ["NA" not in line for line in empty]
+        n_before = np.cumsum(~is_null)
+        is_wide = [line != "\n" and line.count(separator) >= layout.width - 1 for line in empty]
+        blank = n_before[rows[is_null[rows] & np.array(is_wide, dtype=bool)]].tolist()
+        frame = frame.filter(pl.Series(~is_null))
     columns = [c.str.strip_chars() if c.dtype == pl.String else c for c in frame.get_columns()]
     columns, beyond = columns[: layout.width], columns[layout.width :]
     # A short line ends in nulls; between spaces, a null anywhere means that cells have shifted.
@@ -107,20 +122,26 @@ def _read_quickly(
         or (is_text[0] and columns[0].str.contains(r"^([#%`]|$)").any())
         or any(c.str.contains(r'^["{]|\r').any() for c in columns if c.dtype == pl.String)
     )
-    return [] if is_irregular else columns
+    return None if is_irregular else (columns, blank)
 
 
-def collect_rows(rows: Iterable[Row], layout: Layout, source: Source) -> list[pl.Series]:
+def collect_rows(rows: Iterable[Row], layout: Layout, source: Source) -> Cells:
     """Gather rows into columns of text, refusing any row of another width."""
-    width = layout.width
+    width, blank = layout.width, []
 
-    def cells_of(row: Row) -> list[str]:
-        cells = dialect.fit_width(row.cells, width)
-        if len(cells) != width and not dialect.is_comment(cells):
-            raise dialect.wrong_width(row, width, source.name)
-        return cells if len(cells) == width else []
+    def filled_rows() -> Iterator[list[str]]:
+        n_rows = 0
+        for row in (row for row in rows if row.line >= layout.first_line):
+            cells = dialect.fit_width(row.cells, width)
+            if not any(cells):
+                blank.extend([n_rows] * (len(cells) == width))
+            elif len(cells) == width:
+                n_rows += 1
+                yield cells
+            elif not dialect.is_comment(cells):
+                raise dialect.wrong_width(row, width, source.name)
 
-    stream = chain.from_iterable(cells_of(row) for row in rows if row.line >= layout.first_line)
+    stream = chain.from_iterable(filled_rows())
     blocks = iter(lambda: list(islice(stream, 1_000_000)), [])
     cells = pl.concat([pl.Series(block, dtype=pl.String) for block in blocks], rechunk=True)
     numbers = _as_numbers(cells, layout.decimal_comma)
@@ -129,7 +150,7 @@ def collect_rows(rows: Iterable[Row], layout: Layout, source: Source) -> list[pl
     return [
         cells.gather_every(width, j) if is_text[j] else pl.Series(by_column[j])
         for j in range(width)
-    ]
+    ], blank
 
 
 def _as_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:
@@ -173,7 +194,7 @@ def frame_of(cells: list[pl.Series], source: Source, decimal_comma: bool = False
     return Frame([series.name for series in cells], columns, source.name, matrix, is_file=True)
 
 
-def as_frame(cells: list[pl.Series], layout: Layout, source: Source) -> Frame:
+def as_frame(cells: list[pl.Series], blank: list[int], layout: Layout, source: Source) -> Frame:
     """Name the columns, and drop unnamed empty ones that stray separators left at either end."""
     header, columns = list(layout.header or [""] * layout.width), []
     for j, (series, name) in enumerate(zip(cells, header, strict=True)):
@@ -186,4 +207,5 @@ def as_frame(cells: list[pl.Series], layout: Layout, source: Source) -> Frame:
     for end in (-1, 0):
         while columns and not header[end] and _is_empty(columns[end]):
             del header[end], columns[end]
-    return replace(frame_of(columns, source, layout.decimal_comma), has_header=bool(layout.header))
+    frame = frame_of(columns, source, layout.decimal_comma)
+    return replace(frame, has_header=bool(layout.header), blank=[0] * layout.n_blank + blank)
