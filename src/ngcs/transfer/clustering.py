@@ -159,11 +159,13 @@ class _Search:
         far = self._space(["far"], 2 * n_clusters)
         space = _Space(*(np.hstack(pair) for pair in zip(far, agreeing, strict=True)))
         leading = far.points[:, :n_clusters]
+        spectral = self.features[:, self.views.get("spectral", self.views["far"])]
         starts = [
             np.hstack([self._directions(agreeing.points), self._directions(leading)]),
             self._directions(leading),
             self._smoothed(far.points),
-            self._smoothed(self.features[:, self.views.get("spectral", self.views["far"])]),
+            self._smoothed(spectral),
+            unit_rows(spectral),
         ]
         for points in starts:
             start = self._kmeans(points, n_clusters)

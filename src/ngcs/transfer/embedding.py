@@ -160,7 +160,8 @@ def learn_embedding(
     # Axes no stronger than noise's are kept only when there is nothing else.
     if used.size or plain.stand_out(variances).any():
         axes = axes[:, plain.stand_out(variances)]
-    maps, gains = {"leading": axes[:, :_LEADING_RANK]}, {}
+    maps = {"leading": axes[:, :_LEADING_RANK]}
+    gains: dict[str, np.ndarray] = {}
     if axes.shape[1] > _LEADING_RANK:
         maps["components"] = axes
 

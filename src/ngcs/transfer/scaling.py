@@ -129,7 +129,7 @@ def learn_scaling(
     # The levels of a category share the variance of one measurement.
     source = scaling.source
     variance = np.where(is_indicator, np.bincount(source, variance)[source], variance)
-    n_measurements = max(np.count_nonzero(~in_bag[: len(n_levels)]), 1)
+    n_measurements = max(int(np.count_nonzero(~in_bag[: len(n_levels)])), 1)
     loudness = np.where(
         in_bag,
         # What a binary word's mean square is under tf-idf.
