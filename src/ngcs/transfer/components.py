@@ -1,12 +1,12 @@
-"""Principal components of the selected covariates; large sparse ones stay sparse."""
+"""Principal components in double precision, for the paper's steps; sparse tables stay sparse."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
 
-from ngcs._compute.arrays import Matrix, as_covariates, require_finite
+from ngcs._compute.arrays import Matrix
 from ngcs._compute.memory import require_memory
 
 # A Gram matrix up to this size is decomposed exactly; beyond it the axes are found by iteration.
@@ -21,21 +21,6 @@ class Components(NamedTuple):
     loadings: np.ndarray
     centre: np.ndarray
     variances: np.ndarray
-
-
-def selected_columns(studies: dict[str, Any], support: np.ndarray) -> Sequence[Matrix]:
-    """The selected columns of each named study, checked, as float64."""
-    parts = []
-    for name, study in studies.items():
-        X = as_covariates(study, name)
-        if X.shape[1] != len(support):
-            raise ValueError(f"{name} has {X.shape[1]} columns, not the {len(support)} expected.")
-        if isinstance(X, np.ndarray):
-            require_memory(32 * len(X) * int(support.sum()), f"The selected columns of {name}")
-        part = X[:, support].astype(np.float64, copy=False)
-        require_finite(X, np.flatnonzero(support)[~np.isfinite(part.sum(axis=0))], name)
-        parts.append(part)
-    return parts
 
 
 def stack(parts: Sequence[Matrix]) -> Matrix:
