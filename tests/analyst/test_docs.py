@@ -57,6 +57,8 @@ def test_examples(page, capsys):
 
 def test_walkthrough(capsys, data_dir, real_data):
     real_data("sinanet")
+    real_data("cora")
+    Path("cora.npz").symlink_to(data_dir / "cora" / "cora.npz")
     Path("Sinanet").symlink_to(data_dir / "sinanet")
     run_examples("docs/walkthrough.md", capsys)
 
