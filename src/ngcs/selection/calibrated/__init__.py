@@ -1,4 +1,4 @@
-"""The default test: two network statistics, each with a permutation null. See docs/method.md."""
+"""The default test: network statistics against a permutation null. See docs/method.md."""
 
 from ngcs.selection.calibrated.testing import PARTS, calibrated_tests
 

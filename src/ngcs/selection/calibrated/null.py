@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ngcs.selection.calibrated.columns import Kind, Kinds, Observed
-from ngcs.selection.calibrated.statistics import Statistics
+from ngcs.selection.calibrated.statistics import TESTS, Statistics
 
 _BATCH = 2048
 # Draws that visit more edges than this may come a quarter batch at a time. Only columns with many
@@ -25,7 +25,7 @@ class Group:
     columns: np.ndarray
     donors: np.ndarray  # whose values are shuffled: one will do if all have the same
     cost: float  # of one draw, in edge visits
-    draws: np.ndarray = field(default_factory=lambda: np.empty((3, 0), np.float32))
+    draws: np.ndarray = field(default_factory=lambda: np.empty((len(TESTS), 0), np.float32))
 
     def batches(self, wanted: int) -> list[slice]:
         """Which draws to add so that there are `wanted`, rounded up."""

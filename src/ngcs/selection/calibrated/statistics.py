@@ -16,7 +16,7 @@ from ngcs.networks.adjacency import reweighted
 from ngcs.selection.calibrated import kernels
 from ngcs.selection.calibrated.strata import Strata
 
-TESTS = ("embedding", "one_hop", "local")
+TESTS = ("embedding", "agreement", "disagreement", "local")
 # What is left of a direction that the nuisance all but explains rests on a few extreme rows.
 _MIN_SHARE_LEFT = 0.02
 _FOCI = 0.7
@@ -80,7 +80,7 @@ class Statistics:
             kept = axes[:, shares > _MIN_SHARE_LEFT]
             embedding = left.T @ (kept @ np.linalg.pinv(kept))
         self.embedding = embedding = embedding.astype(np.float32, copy=False)
-        self.usable = np.array([embedding.any(), *self._hops])
+        self.usable = np.array([embedding.any(), self._hops[0], *self._hops])
         self.network = (
             laplacian.indptr,
             laplacian.indices,
@@ -233,7 +233,8 @@ class Statistics:
     def tests(self, standard_scores: np.ndarray) -> np.ndarray:
         """One row for each of `TESTS`, large where a column follows the network."""
         along, agreement, two_hop = standard_scores
-        return np.array([along, np.abs(agreement), self._hops[0] * np.abs(agreement) + two_hop])
+        local = self._hops[0] * np.abs(agreement) + two_hop
+        return np.array([along, agreement, -agreement, local])
 
     def describe(self, sums: np.ndarray, scale: Scale) -> np.ndarray:
         """The effect size, and how far neighbours agree in the part that lies on the embedding."""

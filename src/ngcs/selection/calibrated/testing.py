@@ -1,4 +1,4 @@
-"""Run the three tests on every column, shuffle until the decisions are settled, and combine."""
+"""Run the four tests on every column, shuffle until the decisions are settled, and combine."""
 
 from collections.abc import Collection
 
@@ -65,7 +65,7 @@ def calibrated_tests(
     if "learned_weights" not in without:
         weights = combining.learned_weights(log_pvalues, weights)
     # A weak pattern on the embedding says too little about single edges to take its sign from them.
-    on_embedding = log_pvalues[0] < log_pvalues[1]
+    on_embedding = log_pvalues[0] < log_pvalues[1:3].min(axis=0)
     sign = np.where(on_embedding, observed.agreement_on_embedding, observed.agreement)
     return ColumnTests(
         combining.combine(log_pvalues, weights, groups),
