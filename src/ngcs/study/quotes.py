@@ -47,7 +47,7 @@ def refreshed(text: str, tables: Path) -> tuple[str, list[str]]:
         decimals, percent, source = quote.groups("")
         try:
             prefix, value = _value(tables, *shlex.split(source))
-        except (OSError, ValueError) as error:
+        except (OSError, LookupError, ValueError) as error:
             problems.append(f"{source}: {error}")
             return quote[0]
         number = f"{value * (100 if percent else 1):z,.{len(decimals)}f}".replace("-", "−")
