@@ -5,11 +5,18 @@ import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import pytest
+from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 from ngcs._compute import progress, threads
 from ngcs._compute.progress import show_progress, stage
-from ngcs._compute.threads import own_threads, parallel_map, stop_if_abandoned, thread_count
+from ngcs._compute.threads import (
+    own_threads,
+    parallel_map,
+    stop_if_abandoned,
+    thread_count,
+    without_openmp,
+)
 
 PATIENCE = 60  # seconds; reached only when a test fails
 
@@ -36,6 +43,21 @@ def test_overlapping_fits_leave_blas_as_it_was(two_threads):
             pool.submit(outlast)
             assert entered.wait(PATIENCE)
         may_leave.set()
+    assert threadpool_info() == before
+
+
+def test_overlapping_calls_to_scikit_learn_leave_the_pools_as_they_were(two_threads, rng):
+    points, before = rng.normal(size=(500, 3)), threadpool_info()
+
+    def cluster(_):
+        with own_threads(), without_openmp():
+            KMeans(3, n_init=3).fit(points)
+            return {
+                pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"
+            }
+
+    with ThreadPoolExecutor(2) as pool:
+        assert set().union(*pool.map(cluster, range(12))) <= {1}
     assert threadpool_info() == before
 
 
