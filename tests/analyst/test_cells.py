@@ -63,6 +63,13 @@ def test_empty_rows_as_spacing(make_study, load, n, has_ids):
     np.testing.assert_array_equal(load("--network a.npz").linked.values, study.X)
 
 
+def test_gaps_do_not_force_reading_line_by_line(make_study, load, monkeypatch):
+    table = make_study(450).table
+    table.mask(table > 1).to_csv("table.csv")
+    monkeypatch.setattr("ngcs.io.text.collect_rows", None)
+    np.testing.assert_array_equal(load().linked.values, table.mask(table > 1))
+
+
 def test_gaps_in_the_nuisance_are_not_filled(study, refusal, load):
     study.table.assign(age=[np.nan, *range(59)]).to_csv("table.csv")
     assert "leaves such rows out" in refusal("--nuisance age")

@@ -113,16 +113,24 @@ def _read_quickly(source: Source, layout: Layout, separator: str, head: list[str
         frame = frame.filter(pl.Series(~is_null))
     columns = [c.str.strip_chars() if c.dtype == pl.String else c for c in frame.get_columns()]
     columns, beyond = columns[: layout.width], columns[layout.width :]
-    # A short line ends in nulls; between spaces, a null anywhere means that cells have shifted.
-    gaps = columns if separator == WHITESPACE else columns[-1:]
     is_irregular = (
         frame.is_empty()
         or any(column.count() for column in beyond)
-        or any(0 < c.null_count() < len(c) or (c.has_nulls() and gaps is columns) for c in gaps)
+        # Between spaces, a null means that cells have shifted.
+        or (separator == WHITESPACE and any(column.has_nulls() for column in columns))
+        or (columns[-1].has_nulls() and _has_short_line(source, layout, separator))
         or (is_text[0] and columns[0].str.contains(r"^([#%`]|$)").any())
         or any(c.str.contains(r'^["{]|\r').any() for c in columns if c.dtype == pl.String)
     )
     return None if is_irregular else (columns, blank)
+
+
+def _has_short_line(source: Source, layout: Layout, separator: str) -> bool:
+    """polars pads such a line with nulls, so that it passes for one whose last cell is missing."""
+    with _open(source) as stream:
+        lines = islice(stream, layout.first_line - 1, None)
+        bare = ("".join(line.split('"')[::2]) for line in lines if line.strip())
+        return any(line.count(separator) < layout.width - 1 for line in bare)
 
 
 def collect_rows(rows: Iterable[Row], layout: Layout, source: Source) -> Cells:
