@@ -197,3 +197,12 @@ def test_weibo_topics_predict_the_one_left_out_better_than_the_papers(rng, real_
             study = LinkedStudy(X[:2000], network, select_covariates(X[:2000], network, **settings))
             errors.append(rmse(study.regression(X[2000:2300], z).scores(X)[:, 0], share))
     assert np.mean(errors[::2]) < np.mean(errors[1::2])
+
+
+def test_a_sample_of_a_large_study_teaches_nearly_as_well(draw, monkeypatch):
+    data = draw("words", signal=1)
+    whole = NGClassifier().fit(data.X2, data.g2, **data.linked).score(data.X3, data.g3)
+    monkeypatch.setattr("ngcs.transfer.embedding._MOST_ROWS", 500)
+    monkeypatch.setattr("ngcs.transfer.embedding._CELLS_AT_ONCE", 20_000)
+    sampled = NGClassifier().fit(data.X2, data.g2, **data.linked).score(data.X3, data.g3)
+    assert sampled == pytest.approx(whole, abs=0.04)

@@ -2,16 +2,29 @@
 centring it, so that a sparse one stays sparse.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import linalg, sparse
 
 from ngcs._compute.arrays import Matrix
+from ngcs._compute.threads import parallel_map, spans
 
 # A Gram matrix up to this size is decomposed exactly; beyond it the axes are found by iteration.
 _EXACT_SIZE = 400
 _POWER_STEPS = 4
+_STRIP = 64
 # So few columns can hold clusters without being correlated, and cost little if they are noise.
 _FEW_COLUMNS = 20
+
+
+def by_strips(function: Callable[[np.ndarray], np.ndarray], matrix: np.ndarray) -> np.ndarray:
+    """Apply a `function` that treats each column alone to strips of them, in threads.
+
+    A narrow strip also stays in the cache while a sparse matrix picks out its rows.
+    """
+    strips = spans(matrix.shape[1], _STRIP)
+    return np.hstack(parallel_map(lambda s: function(np.ascontiguousarray(matrix[:, s])), strips))
 
 
 def scaled_columns(Z: Matrix, scale: np.ndarray) -> Matrix:
@@ -54,7 +67,8 @@ class Design:
             rng = np.random.default_rng(0)
             basis = rng.standard_normal((self.n_columns, rank + 20), dtype=np.float32)
             for _ in range(_POWER_STEPS):
-                basis = linalg.lu(self.transposed_times(self.times(basis)), permute_l=True)[0]
+                basis = by_strips(lambda strip: self.transposed_times(self.times(strip)), basis)
+                basis = linalg.lu(basis, permute_l=True, check_finite=False)[0]
             basis = linalg.qr(basis, mode="economic")[0]
         elif size == self.n_columns:
             basis = np.eye(size, dtype=np.float32)

@@ -9,11 +9,12 @@ import numpy as np
 from scipy import sparse
 
 from ngcs._compute.arrays import Matrix, as_covariates
+from ngcs._compute.progress import stage
 from ngcs._compute.threads import own_threads, parallel_map, spans
 from ngcs.networks.adjacency import as_adjacency
 from ngcs.networks.weights import tame_weights
 from ngcs.selection import Selection
-from ngcs.transfer.design import Design, scaled_columns
+from ngcs.transfer.design import Design, by_strips, scaled_columns
 from ngcs.transfer.relevance import column_relevance, nuisance_directions
 from ngcs.transfer.scaling import Scaling, learn_scaling
 
@@ -102,15 +103,8 @@ class Embedding:
         return Rows(Z, features)
 
     def by_block(self, X: Any, function: Callable[[Rows], Any], name: str = "X") -> np.ndarray:
-        """Apply `function` to so many rows at a time that their copies stay small."""
         X = as_covariates(X, name)
-        if sparse.issparse(X):
-            X = X.tocsr()
-        height = _CELLS_AT_ONCE // (len(self.centre) + X.size // X.shape[0] + 1) + 1
-        blocks = spans(X.shape[0], height)
-        return np.concatenate(
-            parallel_map(lambda rows: function(self.apply(X[rows], name)), blocks)
-        )
+        return _by_rows(X, lambda rows: function(self.apply(rows, name)), len(self.centre))
 
     def features(self, X: Any, name: str = "X") -> np.ndarray:
         return self.by_block(X, lambda rows: rows.features, name)
@@ -134,6 +128,7 @@ class Embedding:
 
 
 @own_threads()
+@stage("Learning the embedding")
 def learn_embedding(
     X: Any, network: Any, selection: Selection, *, nuisance: Any = None, n_levels: Any = None
 ) -> Embedding:
@@ -142,14 +137,15 @@ def learn_embedding(
     `n_levels` is 0 for each numeric column, and the number of categories for a column of codes.
     """
     X = as_covariates(X)
+    X = X if isinstance(X, np.ndarray) else X.tocsr()
     n_rows = X.shape[0]
     n_levels = np.zeros(X.shape[1], int) if n_levels is None else np.asarray(n_levels)
     sample: Any = slice(None)
     if n_rows > _MOST_ROWS:
         sample = np.sort(np.random.default_rng(0).choice(n_rows, _MOST_ROWS, replace=False))
     scaling = learn_scaling(X[sample], n_levels, counts=selection.depth is not None)
-    Z, sizes = scaling.apply(X)
-    plain = Design(Z[sample])
+    Z, sizes = scaling.apply(X[sample])
+    plain = Design(Z)
     if nuisance is not None:
         plain.removed = nuisance_directions(plain, nuisance, sample)
     variances, axes = plain.principal_axes(_RANK)
@@ -167,15 +163,29 @@ def learn_embedding(
 
     if used.size:
         scale = np.sqrt(relevance[used])
-        columns = scaled_columns(Z[:, used], scale)
-        guided = Design(columns[sample])
+        guided = Design(scaled_columns(plain.Z[:, used], scale))
         if nuisance is not None:
             guided.removed = nuisance_directions(guided, nuisance, sample)
         adjacency = tame_weights(as_adjacency(network)).astype(np.float32)
-        learned, gains = _guided_maps(guided, columns, adjacency, selection.embedding, sample)
-        for name, coefficients in learned.items():
-            maps[name] = np.zeros((Z.shape[1], coefficients.shape[1]), np.float32)
-            maps[name][used] = scale[:, None] * coefficients
+
+        def on_all_columns(coefficients: np.ndarray) -> np.ndarray:
+            full = np.zeros((Z.shape[1], coefficients.shape[1]), np.float32)
+            full[used] = scale[:, None] * coefficients
+            return full
+
+        def score(axes: np.ndarray) -> np.ndarray:
+            """Of every node, where the designs hold only a sample."""
+            if n_rows == plain.n_rows:
+                return guided.times(axes)
+            full = on_all_columns(axes)
+            scores = _by_rows(
+                X, lambda rows: scaling.apply(rows)[0].astype(np.float32) @ full, _RANK
+            )
+            scores -= plain.mean @ full
+            return scores
+
+        learned, gains = _guided_maps(guided, score, adjacency, selection.embedding, sample)
+        maps |= {name: on_all_columns(coefficients) for name, coefficients in learned.items()}
 
     blocks, own = {}, []
     if sizes.std() > 1e-6:
@@ -187,7 +197,7 @@ def learn_embedding(
             blocks[name] = np.pad(coefficients / length, ((0, 1), (0, 0)))
             own.append(gains.get(name, 0 * features) / length)
     loadings = np.hstack([np.empty((Z.shape[1] + 1, 0)), *blocks.values()])
-    prints = _fingerprints(Z[sample])
+    prints = _fingerprints(Z)
     order = np.argsort(prints)
     return Embedding(
         scaling,
@@ -203,24 +213,28 @@ def learn_embedding(
 
 
 def _guided_maps(
-    design: Design, columns: Matrix, adjacency: sparse.csr_array, spectral: np.ndarray, sample: Any
+    design: Design,
+    score: Callable[[np.ndarray], np.ndarray],
+    adjacency: sparse.csr_array,
+    spectral: np.ndarray,
+    sample: Any,
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """Each guided view's coefficients, and the rows' own gains in it.
-
-    `design` holds the `sample` rows of `columns`.
-    """
+    """Each guided view's coefficients, and the `sample` rows' own gains in it."""
     variances, axes = design.principal_axes(_RANK)
     if not variances.size:
         return {}, {}
-    scores = columns @ axes - design.mean @ axes
-    walk = lazy_walk(adjacency)
-    far, walked = np.zeros_like(scores), scores
-    for step in range(1, _WALK_STEPS.stop):
-        walked = walk @ walked
-        if step in _WALK_STEPS:
-            far += walked
+    scores, walk = score(axes), lazy_walk(adjacency)
+
+    def far(walked: np.ndarray) -> np.ndarray:
+        total = np.zeros((design.n_rows, walked.shape[1]), np.float32)
+        for step in range(1, _WALK_STEPS.stop):
+            walked = walk @ walked
+            if step in _WALK_STEPS:
+                total += walked[sample]
+        return total
+
     named = {
-        "far": unit_rows(far[sample]),
+        "far": unit_rows(by_strips(far, scores)),
         "near": unit_rows(adjacency[sample] @ scores),
         "spectral": spectral[sample],
         "degree": np.log1p(np.diff(adjacency.indptr))[sample, None],
@@ -228,7 +242,7 @@ def _guided_maps(
     targets = np.hstack([*named.values()], dtype=np.float32)
     targets -= targets.mean(axis=0, dtype=np.float64)
     penalty = _PENALTY * design.variances.sum()
-    fitted = design.ridge(targets, penalty, _RIDGE_STEPS)
+    fitted = by_strips(lambda strip: design.ridge(strip, penalty, _RIDGE_STEPS), targets)
     ends = np.cumsum([target.shape[1] for target in named.values()])[:-1]
     maps = dict(zip(named, np.split(fitted, ends, axis=1), strict=True))
     maps["factors"] = axes[:, design.stand_out(variances)]
@@ -238,6 +252,13 @@ def _guided_maps(
         return maps, {}
     gains = design.leverage_odds(penalty)[:, None] * (targets - design.times(fitted))
     return maps, dict(zip(named, np.split(gains, ends, axis=1), strict=True))
+
+
+def _by_rows(X: Matrix, function: Callable[[Matrix], np.ndarray], width: int) -> np.ndarray:
+    """Apply `function`, whose result is `width` wide, to a few rows at a time, in threads."""
+    X = X if isinstance(X, np.ndarray) else X.tocsr()
+    height = _CELLS_AT_ONCE // (width + X.size // X.shape[0] + 1) + 1
+    return np.concatenate(parallel_map(lambda rows: function(X[rows]), spans(X.shape[0], height)))
 
 
 def _fingerprints(Z: Matrix) -> np.ndarray:

@@ -10,6 +10,8 @@ import numpy as np
 from scipy import linalg, sparse, special
 
 from ngcs._compute.arrays import Matrix
+from ngcs._compute.progress import stage
+from ngcs._compute.threads import own_threads
 from ngcs.transfer.design import Design, JoinedDesign, scaled_columns
 from ngcs.transfer.embedding import Embedding, Rows
 
@@ -44,6 +46,8 @@ class RidgeFit(NamedTuple):
     held_out: np.ndarray
 
 
+@own_threads()
+@stage("Fitting the labels")
 def fit_ridge(embedding: Embedding, rows: Rows, targets: np.ndarray) -> RidgeFit:
     """Regress each column of `targets` on `rows`, with one prior for all of them."""
     if len(targets) <= _EXACT_ROWS:
