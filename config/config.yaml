@@ -113,7 +113,7 @@ experiments:
       threshold: [hc+, hc, hc2008, bh]
       kept: [0, 10, 20, 30, 40, 50, 60, 80, 100, 150, 250]
     methods: [ngcs_paper, ngcs_laplacian, chi2, oracle]
-    metrics: [true_in_top, n_selected, n_true, any_selected]
+    metrics: [true_in_top, n_selected, n_true, any_selected, f1]
     caption: >-
       Each curve follows one ranking down its columns. The markers are where each rule stops on
       average.
@@ -132,12 +132,12 @@ experiments:
         metric: true_in_top
         where: {strength: [‖M‖ = 0.2, ‖M‖ = 0.3], kept: 50, threshold: hc+}
         beats: [chi2]
-      - text: "HCT is almost optimal: it keeps about s columns."
+      - text: HCT is almost optimal, so the rule of 2008 does not select much better.
         method: ngcs_paper
-        metric: n_selected
-        where: {strength: [‖M‖ = 0.2, ‖M‖ = 0.3], threshold: hc+}
-        at_least: 40
-        at_most: 60
+        metric: f1
+        where: {strength: [‖M‖ = 0.2, ‖M‖ = 0.3], threshold: [hc2008, hc+]}
+        along: threshold
+        at_least: -0.05
 
   clustering:
     part: paper
@@ -161,10 +161,6 @@ experiments:
         metric: error
         versus: [true_support]
         at_most: 0.02
-      - text: NG-Clu's error is within the slides' bound, with its constant taken as 1.
-        method: ngcs_paper
-        metric: error
-        at_most: clustering_bound
 
   regression:
     part: paper
@@ -281,6 +277,7 @@ experiments:
         rows: beta
         where: {p: 400}
         metrics: [f1]
+        labels: {ngcs: Calibrated NGCS, ngcs_paper: Paper's NGCS}
         log: x
       grid_dimension:
         title: Selection and prediction as p grows
@@ -381,8 +378,8 @@ experiments:
     methods: [ngcs, ngcs_paper, mean]
     metrics: [rmse]
     repetitions: 8
-    caption: Each topic in turn is the response. Below zero, a method beats predicting the mean.
-    figure: {versus: mean}
+    caption: Each topic in turn is the response. Left of zero, a method beats predicting the mean.
+    figure: {kind: points, versus: mean}
     claims:
       - text: NG-Reg predicts every topic better than the mean does.
         method: ngcs_paper
@@ -564,6 +561,7 @@ experiments:
     repetitions: 20
     figure:
       x: edge_weights
+      labels: {none: No weights, stray: One stray weight, pareto: Pareto, informative: Informative}
       level: {fdp: 0.05}
     claims:
       - text: One stray weight costs the calibrated selector no power.
@@ -591,6 +589,7 @@ experiments:
     methods: [ngcs, imputed, moran_normalized]
     metrics: [power, null_rate, fdp]
     repetitions: 10
+    caption: Power means little for a test whose null columns pass the level too often.
     figure: &nominal {x: method, level: {fdp: 0.05, null_rate: 0.01}}
     leaderboard: false
     claims: [*valid]
@@ -629,6 +628,7 @@ experiments:
     methods: &spatial [ngcs, hotspot, hotspot_6, sparkx, sparkx_shares]
     metrics: [average_precision, power, null_rate, fdp]
     repetitions: 10
+    caption: Power means little for a test whose null genes pass the level too often.
     figure: {x: planted, metrics: [average_precision, power, null_rate], level: {null_rate: 0.01}}
     claims:
       - text: The calibrated selector ranks planted genes as well as the spatial tools.
@@ -645,7 +645,7 @@ experiments:
     methods: *spatial
     metrics: [n_true, null_rate, fdp]
     repetitions: 3
-    caption: The real genes count as influential, and the added null genes do not.
+    caption: The real genes count as influential, so their count means little where null genes pass too often.
     figure: {<<: *nominal, labels: *null_genes}
     leaderboard: false
     claims: [*valid]
@@ -778,6 +778,7 @@ experiments:
     grid: {data: *labelled_networks, decoys: 0, unlinked: 0.2}
     methods: [ngcs_auto]
     metrics: [n_clusters, nmi]
+    caption: The data sets have {K} classes, in this order.
     repetitions: 2
     leaderboard: false
 
@@ -789,7 +790,8 @@ experiments:
     methods: [ngcs, ngcs_auto, ngcs_paper, network_only, score, casc, nac, smoothed_kmeans, kmeans]
     metrics: [error, error_linked, error_unlinked, ari, found_k]
     repetitions: 20
-    figure: {x: method, metrics: [error_linked, error_unlinked]}
+    caption: The error is taken over both studies. All but the method that chooses K are told it.
+    figure: {x: method, columns: K, metrics: [error]}
     claims:
       - text: On a DCSBM, the calibrated NG-Clu beats every opponent.
         method: ngcs

@@ -234,7 +234,7 @@ def test_the_default_leaderboard_takes_a_metric_that_every_method_has(small):
         ({"beats": "all"}, "partly held"),
         ({"beats": ["moran"], "where": {"p": 50}}, "did not hold"),
         ({"at_least": 0.5}, "held"),
-        ({"at_least": 0.61}, "held within error"),
+        ({"at_least": 0.61}, "not refuted"),
         ({"at_least": 0.7}, "partly held"),
         ({"at_least": 0.7, "given": {"recall": 1}}, "held"),
         ({"at_least": 0.7, "given": {"recall": 2}}, "not checked"),
@@ -292,3 +292,19 @@ def test_the_report_opens_with_the_leaderboard_and_then_the_claims(awkward, tmp_
 
 def test_an_extended_experiment_is_ranked_even_if_the_standard_study_leaves_it_out():
     assert view_of({"experiments": {"e": {"extends": "nuisance"}}})["leaderboard"]
+
+
+def test_beating_one_weak_method_does_not_outrank_beating_strong_ones(small):
+    names = ["ngcs", "moran", "chi2", "ngcs_paper"]
+    view = view_of(small(methods=names, metrics=["f1"]))
+    # Both ngcs and ngcs_paper are unbeaten, but only the first has met moran.
+    orders = {"a": names[:3], "b": names[:3], "c": ["ngcs_paper", "chi2"]}
+    tables = {
+        key: leaderboard.standings(
+            view, summary.replicates([shard({m: [-i, -i] for i, m in enumerate(order)})])
+        )
+        for key, order in orders.items()
+    }
+    [board], _ = leaderboard.leaderboards([view | {"name": key} for key in orders], tables)
+    assert [cell.text for cell in board.rows[0][:3]] == ["1", "Calibrated NGCS", "4 of 4"]
+    assert [row[0].text for row in board.rows] == ["1", "2", "3", "4"]

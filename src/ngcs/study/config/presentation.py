@@ -34,8 +34,8 @@ class Style(Section):
 class Figure(Style):
     """A figure. Swept parameters that are not on an axis become panels."""
 
-    kind: Literal["lines", "histogram", "phase", "cuts"] = "lines"
-    """`lines` draws points if `x` is not numeric. The others are those of the paper's figures."""
+    kind: Literal["lines", "points", "histogram", "phase", "cuts"] = "lines"
+    """`lines` draws `points` if `x` is not numeric. The others are the paper's figures."""
     x: str | None = None
     """A parameter or `method`; by default the numeric parameter with the most values."""
     y: str | None = None

@@ -11,8 +11,8 @@ from ngcs.study.present.ranking import SIGN, margin
 Claim = dict[str, Any]
 EXPLANATION = (
     "Each check runs at every grid point that the claim covers. To beat a method is to lead it "
-    "in a paired t-test at 5%. A bound is held within error where the mean misses it but its 95% "
-    "interval does not."
+    "in a paired t-test at 5%, so a tie counts against the claim. A bound is not refuted if some "
+    "means miss it but their simultaneous 95% intervals all reach it."
 )
 
 
@@ -30,29 +30,37 @@ def check(claim: Claim, view: View, table: pl.DataFrame, gaps: pl.DataFrame) -> 
     points, keys = _points(claim, view, table, gaps)
     if points.is_empty():
         return Finding("not checked", words, "The tables have no point that it covers.")
-    if claim["beats"] and points["margin"].has_nulls():
+    if claim["beats"] and points["mcse"].has_nulls():
         return Finding("not checked", words, "A test needs two replicates.")
-    mean, error = pl.col("mean"), pl.col("margin").fill_null(0)
+    mean = pl.col("mean")
     if claim["beats"]:
-        room = SIGN[view["metrics"][claim["metric"]]["better"]] * mean - error
-        held = close = room > 0
+        room = SIGN[view["metrics"][claim["metric"]]["better"]] * mean
+        error = margin("mcse", "n_reps")
+        held = room > error
     else:
         room = pl.min_horizontal(mean - pl.col("at_least"), pl.col("at_most") - mean)
-        held, close = room >= 0, room + error >= 0
-    points = points.with_columns(held=held, close=close).sort("close", room, maintain_order=True)
-    passed, worst = points["close"].sum(), points.row(0, named=True)
+        # Point by point, a bound that is met exactly would be refuted somewhere by chance.
+        error = margin("mcse", "n_reps", jointly=len(points)).fill_null(0)
+        held = room >= 0
+    points = points.with_columns(held=held, stands=room + error >= 0, room=room)
+    passed, refuted = points["held"].sum(), (~points["stands"]).sum()
     if passed == len(points):
-        verdict = "held" if points["held"].all() else "held within error"
+        verdict = "held"
+    elif not (claim["beats"] or refuted):
+        verdict = "not refuted"
     else:
         verdict = "partly held" if passed else "did not hold"
+    worst = points.sort("stands", "room", maintain_order=True).row(0, named=True)
     where = [phrases.setting({key: worst[key] for key in keys}, view)]
     if claim["versus"]:
         where.append(f"against {view['methods'][worst['versus']]['label']}")
-    places = phrases.decimals([worst["mean"]], [worst["mcse"]])
+    places = phrases.decimals([worst["mean"], worst["mcse"] or 0], [worst["mcse"]])
     least = ", ".join(
         filter(None, [phrases.estimate(worst["mean"], worst["mcse"], places), *where])
     )
-    evidence = f"{passed} of {len(points)} points. Least favourable: {least}."
+    good, bad = ("Ahead", "behind") if claim["beats"] else ("Met", "refuted")
+    counts = f"{good} at {passed} of {len(points)} points, {bad} at {refuted}."
+    evidence = f"{counts} Least favourable: {least}."
     return Finding(verdict, words, evidence if len(points) > 1 else f"{least}.")
 
 
@@ -93,7 +101,7 @@ def _points(
             mean=pl.col("mean") - pl.col("mean_0"),
             mcse=(pl.col("mcse") ** 2 + pl.col("mcse_0") ** 2).sqrt(),
         )
-    return points.with_columns(margin=margin("mcse", "n_reps")), keys
+    return points, keys
 
 
 def _in_words(claim: Claim, view: View) -> str:
@@ -117,8 +125,8 @@ def _in_words(claim: Claim, view: View) -> str:
     )
     conditions = [f"{named(metric)} ≥ {least:g}" for metric, least in claim["given"].items()]
     conditions += [
-        " or ".join(phrases.setting({key: value}, view) for value in values)
-        for key, values in claim["where"].items()
+        " or ".join([phrases.setting({key: first}, view), *(view["values"][v] for v in others)])
+        for key, (first, *others) in claim["where"].items()
         if key != along
     ]
     return f"{words}{', for ' * bool(conditions)}{'; '.join(conditions)}."

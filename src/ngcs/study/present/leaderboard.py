@@ -1,12 +1,13 @@
 """Each experiment's standings, and from them one leaderboard for each task."""
 
+import numpy as np
 import polars as pl
 
 from ngcs.study.config.catalog import TASKS
 from ngcs.study.present import frames, phrases
 from ngcs.study.present.markup import Cell, Table
 from ngcs.study.present.phrases import View
-from ngcs.study.present.ranking import ranked
+from ngcs.study.present.ranking import ranked, strengths
 from ngcs.study.present.summary import as_labels, differences, means, parameters
 
 STANDINGS = {
@@ -22,9 +23,9 @@ EXPLANATION = (
     "A cell holds a method's mean over the experiment's grid, with its standard error in brackets; "
     "then its rank there, and its paired difference from the best with that difference's standard "
     "error. Bold marks the best and those not significantly behind it (paired t-test at 5%). The "
-    "overall rank follows the share of head-to-head comparisons that a method wins, over the "
-    "columns it entered: where methods met different opponents, trust the columns. Oracles are not "
-    "ranked. Threshold rules stand in square brackets where they differ."
+    "overall rank is a Bradley-Terry fit to the head-to-head comparisons within columns, which "
+    "allows for methods that met different opponents. Oracles are not ranked. Threshold rules "
+    "stand in square brackets where they differ."
 )
 
 
@@ -89,31 +90,34 @@ def leaderboards(
 
 
 def _board(task: str, views: list[View], long: pl.DataFrame) -> Table:
-    column = ["experiment", "setting"]
-    rivals = pl.col("rank").count().over(column) - 1
-    overall = (
-        long.drop_nulls("rank")
-        .with_columns(rivals=rivals, lost=pl.col("rank").rank().over(column) - 1)
-        .group_by("method")
-        .agg(won=(1 - pl.sum("lost") / pl.sum("rivals")).fill_nan(1), met=pl.sum("rivals"))
-        .with_columns(rank=pl.col("won").rank("min", descending=True))
-        .rows_by_key("method", named=True, unique=True)
-    )
     labels = {name: one["label"] for view in views[::-1] for name, one in view["methods"].items()}
+    overall = _overall(long.filter(frames.among("method", labels)))
     columns = [
         pair for view in views for pair in _columns(view, long.filter(experiment=view["name"]))
     ]
-    rows = []
-    for name in sorted(
-        labels, key=lambda m: (overall.get(m, {"rank": len(labels) + 1})["rank"], m)
-    ):
-        place, won = "", ""
-        if one := overall.get(name):
-            place, won = str(one["rank"]), f"{one['won']:.0%} of {one['met']}"
-        cells = [cells.get(name, Cell("")) for _, cells in columns]
-        rows.append([Cell(place), Cell(labels[name]), Cell(won), *cells])
+    rows = [
+        [Cell(place), Cell(labels[name]), Cell(won), *(c.get(name, Cell("")) for _, c in columns)]
+        for name in dict.fromkeys([*overall, *labels])
+        for place, won in [overall.get(name, ("", ""))]
+    ]
     header = ["Rank", "Method", "Comparisons won", *(heading for heading, _ in columns)]
     return Table(task.capitalize(), header, rows, 2)
+
+
+def _overall(long: pl.DataFrame) -> dict[str, tuple[str, str]]:
+    """Each ranked method's place and record, best first. A tie is half a win."""
+    entries = long.drop_nulls("rank")
+    names = sorted({*entries["method"]})
+    wins = np.zeros((len(names), len(names)))
+    for _, column in entries.group_by("experiment", "setting"):
+        at, ranks = [*map(names.index, column["method"])], column["rank"].to_numpy()
+        wins[np.ix_(at, at)] += (1 - np.sign(np.subtract.outer(ranks, ranks))) / 2
+    np.fill_diagonal(wins, 0)
+    score, met = np.log(strengths(wins)).round(6), (wins + wins.T).sum(axis=1)
+    return {
+        names[i]: (str(1 + (score > score[i]).sum()), f"{wins[i].sum():g} of {met[i]:g}")
+        for i in np.argsort(-score, kind="stable")
+    }
 
 
 def _columns(view: View, table: pl.DataFrame) -> list[tuple[str, dict[str, Cell]]]:

@@ -26,11 +26,9 @@ def number(value: float, places: int) -> str:
     >>> number(0.5, 3), number(0.00004, 3), number(-2, 0)
     ('0.500', '0.00004', '−2')
     """
-    if abs(value) < 1e-12 * 10.0**-places:  # What rounding leaves of an exact zero.
-        value = 0.0
-    elif not round(value, places):
+    if value and not round(value, places):
         places = -math.floor(math.log10(abs(value)))
-    return f"{value:.{places}f}".replace("-", "−")
+    return f"{value + 0.0:.{places}f}".replace("-", "−")
 
 
 def estimate(mean: float, error: float | None, places: int) -> str:

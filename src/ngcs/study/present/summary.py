@@ -58,12 +58,13 @@ def means(frame: pl.DataFrame) -> pl.DataFrame:
     """The mean of `value` over replicates, its spread and its standard error, to six digits."""
     keys = [name for name in frame.columns if name not in ("replicate", "value")]
     values = pl.col("value").list
-    # Rounding in the mean is not spread.
+    # What rounding leaves of a mean or a spread of zero is neither.
+    mean = pl.when(values.mean().abs() < 1e-12 * values.max()).then(0.0).otherwise(values.mean())
     sd = values.std() * (values.min() < values.max())
     return (
         frame.group_by(keys, maintain_order=True)
         .agg("value")
-        .with_columns(mean=values.mean(), sd=sd, mcse=sd / values.len().sqrt(), n_reps=values.len())
+        .with_columns(mean=mean, sd=sd, mcse=sd / values.len().sqrt(), n_reps=values.len())
         .with_columns(pl.col("mean", "sd", "mcse").round_sig_figs(6))
         .drop("value")
     )

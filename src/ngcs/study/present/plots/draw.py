@@ -70,7 +70,7 @@ def draw(spec: View, rows: pl.DataFrame) -> Figure:
     em = font_size(spec) / 72
     names = {} if spec["kind"] == "phase" else panels.names_on_axis(spec)
     longest = max(map(len, names.values()), default=6)
-    letters = min(longest, int(0.4 * (spec["width"] or 7) / (em * _CHARACTER)))
+    letters = min(longest, int(0.4 * (spec["width"] or 9.5) / (em * _CHARACTER)))
     margin = 0.15 + letters * em * _CHARACTER + 0.7 * (spec["kind"] == "phase")
 
     whole = arrange(spec, grid, margin)
@@ -146,7 +146,7 @@ def _label_panels(
     lines: dict[tuple[str, int], int] = defaultdict(int)
 
     def wrapped(text: str, letters: int, band: tuple[str, int]) -> str:
-        parts = textwrap.wrap(text, letters, break_long_words=False)
+        parts = _balanced(text, letters)
         lines[band] = max(lines[band], len(parts))
         return "\n".join(parts)
 
@@ -157,10 +157,17 @@ def _label_panels(
         if not below or own.x != below.x:
             every[i, j].set_xlabel(wrapped(own.x, across, ("x", i)))
         if not left or own.y != left.y:
-            every[i, j].set_ylabel(textwrap.fill(own.y, up, break_long_words=False))
+            every[i, j].set_ylabel("\n".join(_balanced(own.y, up)))
         elif shared:
             every[i, j].tick_params(labelleft=False)
     return sum(lines.values())
+
+
+def _balanced(text: str, letters: int) -> list[str]:
+    """As few lines as fit, of lengths as even as can be."""
+    widths = range(letters, 0, -1)
+    ways = [textwrap.wrap(text, width, break_long_words=False) for width in widths]
+    return [way for way in ways if len(way) == len(ways[0])][-1]
 
 
 def _share_scale(
@@ -180,6 +187,9 @@ def _share_scale(
             low, high = zip(*(getattr(axes, f"get_{name}")() for axes in drawn), strict=True)
             for axes in group:
                 axes.set(**{name: (min(low), max(high))})
+        if "y" in spec["log"]:  # The ticks follow the range.
+            for axes in group:
+                panels.scale_axis(axes, "x" if horizontal else "y", log=True)
 
 
 def _legend(figure: Figure, spec: View, em: float) -> float:
@@ -228,7 +238,9 @@ def _notes(spec: View, rows: pl.DataFrame, shown: pl.DataFrame, cut: bool) -> st
     rules = [method["rule"] for method in spec["methods"].values() if method["rule"]]
     if phrases.rules_differ(spec, spec["metrics"]):
         notes += ["Threshold rules differ [in brackets]"] * (spec["x"] == "method")
-    elif len(rules) > len(spec["methods"]) / 2 and any(metric["cut"] for metric in spec["metrics"].values()):
+    elif len(rules) > len(spec["methods"]) / 2 and any(
+        metric["cut"] for metric in spec["metrics"].values()
+    ):
         notes.append(f"Threshold rule: {rules.pop()}")
     if "failed" in rows["metric"]:
         notes.append("Some calls failed: see the table")

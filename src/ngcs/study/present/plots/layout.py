@@ -62,7 +62,7 @@ def arrange(spec: View, grid: Grid, margin: float) -> list[list[Panel]]:
 
 
 def natural_width(columns: int, margin: float) -> float:
-    return min(12.0, max(5.5, margin + columns * _USUAL * (1.25 if columns < 3 else 1)))
+    return min(12.0, max(5.5, margin + columns * _USUAL * (1.45 if columns < 3 else 1.1)))
 
 
 def _wrap(panels: list[Panel], most: int) -> list[list[Panel]]:

@@ -60,8 +60,8 @@ def lines(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
     if spec["level"].get(metric) == "diagonal":
         axes.plot(values, values, ":", color=GUIDE, label="Exact calibration", zorder=4)
     _guides(axes.axhline, metric, spec)
-    _scale(axes, "x", "x" in spec["log"], values)
-    _scale(axes, "y", "y" in spec["log"])
+    scale_axis(axes, "x", "x" in spec["log"], values)
+    scale_axis(axes, "y", "y" in spec["log"])
 
 
 def points(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
@@ -87,7 +87,7 @@ def points(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
         for stripe in range(0, len(names), 2):
             axes.axhspan(stripe - 0.5, stripe + 0.5, color="0.96", zorder=0, linewidth=0)
     _guides(axes.axvline, metric, spec)
-    _scale(axes, "x", "y" in spec["log"])
+    scale_axis(axes, "x", "y" in spec["log"])
 
 
 def histogram(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
@@ -107,8 +107,8 @@ def histogram(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
         axes.axhline(1, linestyle=":", color=GUIDE, label="Uniform")
     if "y" not in spec["log"]:
         axes.set_ylim(0, max(2, 1.05 * axes.dataLim.y1) if densities else None)
-    _scale(axes, "x", False)
-    _scale(axes, "y", "y" in spec["log"])
+    scale_axis(axes, "x", False)
+    scale_axis(axes, "y", "y" in spec["log"])
 
 
 def phase(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
@@ -151,7 +151,9 @@ def cuts(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
         kept, true = (own.filter(metric=name) for name in ("n_selected", "n_true"))
         x, y = kept["mean"].to_numpy(), true["mean"].to_numpy()
         reach = 2 * kept["mcse"].fill_null(0).to_numpy()
-        axes.hlines(y, np.maximum(x - reach, 0), x + reach, color=GUIDE, linewidth=0.7, zorder=4)
+        # A rule that stops erratically must not squeeze the curves into a corner.
+        ends = np.clip([x - reach, x + reach], 0, max([axes.dataLim.x1, *x]))
+        axes.hlines(y, *ends, color=GUIDE, linewidth=0.7, zorder=4)
         axes.plot(x, y, label=phrases.value_label(rule, spec), **look)
 
 
@@ -160,9 +162,9 @@ def names_on_axis(spec: View) -> dict[str, str]:
     if spec["x"] == "method":
         return phrases.method_labels(spec, spec["metrics"])
     values = spec["grid"].get(spec["x"], [])
-    if len(values) > 1 and not _numbers(values).has_nulls():
+    if len(values) > 1 and not _numbers(values).has_nulls() and spec["kind"] != "points":
         return {}
-    return {value: phrases.value_label(value, spec) for value in values}
+    return {value: phrases.setting({spec["x"]: value}, spec) for value in values}
 
 
 def _series(rows: pl.DataFrame, spec: View) -> Iterator[Series]:
@@ -217,7 +219,7 @@ def _guides(line_at: Any, metric: str, spec: View) -> None:
         line_at(0, color=GUIDE, linewidth=0.9, label=f"Level with {spec['versus_label']}")
 
 
-def _scale(axes: Axes, name: str, log: bool, values: list[float] | None = None) -> None:
+def scale_axis(axes: Axes, name: str, log: bool, values: list[float] | None = None) -> None:
     axis = axes.xaxis if name == "x" else axes.yaxis
     # A logarithmic axis needs something positive on it.
     if log and axis.get_data_interval()[1] > 0:

@@ -32,6 +32,10 @@ _COLOURS = {
     "yellow": "#d9cf1e",
     "black": "#000000",
 }
+# For other methods: first the strong colours that the commonest methods do not use.
+_SPARES = ["pink", "olive", "brown", "violet", "forest", "wine", "mint", "grey", "rose", "green"]
+_SPARES += ["orange", "yellow", "blue", "vermilion"]
+_FIRST_CHOICES = 6
 _MARKERS = "sX^<>vPphd"
 # Markers tell methods apart without colour. Methods that share a colour seldom meet.
 _STYLES = {
@@ -45,8 +49,8 @@ _STYLES = {
     "ngcs_regularized": ("violet", "P"),
     "paper_permuted": ("brown", "h"),
     "anova": ("olive", "X"),
-    "moran": ("green", "^"),
-    "moran_normalized": ("mint", ">"),
+    "moran": ("mint", "^"),
+    "moran_normalized": ("green", ">"),
     "moran_permuted": ("forest", "v"),
     "laplacian_score": ("grey", "<"),
     "hotspot": ("pink", "p"),
@@ -66,7 +70,7 @@ _STYLES = {
     "kmeans": ("brown", "d"),
     "lasso": ("pink", "<"),
     "mcp": ("forest", ">"),
-    "scad": ("olive", "h"),
+    "scad": ("mint", "h"),
     "glmnet": ("brown", "x"),
     "ridge_raw": ("brown", "s"),
     "ridge_scaled": ("wine", "s"),
@@ -112,13 +116,12 @@ def styles(methods: Iterable[str], colours: dict[str, str]) -> dict[str, dict[st
     """Each method's usual style, unless `colours` says otherwise or a neighbour has its colour."""
     methods = sorted(methods, key=lambda name: (name not in colours, name not in _STYLES))
     chosen: dict[str, dict[str, Any]] = {}
-    spares = [colour for name, colour in _COLOURS.items() if name != "black"][4:]
-    spares += list(_COLOURS.values())[:4]
+    spares = [_COLOURS[name] for name in _SPARES]
     for method, fallback in zip(methods, cycle(spares)):
         number = zlib.crc32(method.encode())
         name, marker = _STYLES.get(method, ("", _MARKERS[number % len(_MARKERS)]))
         taken = {style["color"] for style in chosen.values()}
-        wishes = [_COLOURS.get(name) or spares[number % (len(spares) - 4)], *spares]
+        wishes = [_COLOURS.get(name) or spares[number % _FIRST_CHOICES], *spares]
         colour = colours.get(method) or next((c for c in wishes if c not in taken), fallback)
         chosen[method] = {"color": colour, "marker": marker}
     return chosen
