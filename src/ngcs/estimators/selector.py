@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from ngcs._compute.arrays import dense_columns
 from ngcs.estimators.base import NetworkEstimator, as_seed
 from ngcs.inputs.errors import InputError, examples
-from ngcs.inputs.join import positions_in, require_unique
+from ngcs.inputs.matching import positions_in, require_unique
 from ngcs.inputs.study import Study
 from ngcs.inputs.table import Table
 from ngcs.selection import select_covariates

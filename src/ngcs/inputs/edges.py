@@ -11,7 +11,7 @@ from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.frame import Frame, finite_numbers, to_table
 from ngcs.inputs.graph import Graph, from_edges, from_matrix
 from ngcs.inputs.ids import SURE, id_rank, identify
-from ngcs.inputs.join import positions_in, require_unique
+from ngcs.inputs.matching import positions_in, require_unique
 from ngcs.inputs.options import Options
 from ngcs.inputs.points import from_points, named_axes
 

@@ -16,7 +16,8 @@ from ngcs.inputs.edges import starts_with_numbering
 from ngcs.inputs.errors import InputError, counted, examples
 from ngcs.inputs.frame import Frame, to_table
 from ngcs.inputs.ids import identify
-from ngcs.inputs.join import KEEP_COMMON, join_nodes, join_rows, require_unique
+from ngcs.inputs.join import KEEP_COMMON, join_nodes, join_rows
+from ngcs.inputs.matching import require_unique
 from ngcs.inputs.missing import complete_rows, resolve_missing
 from ngcs.inputs.network import place
 from ngcs.inputs.objects import as_frame, is_anndata
