@@ -4,6 +4,10 @@ from matplotlib.figure import Figure
 from scipy import sparse
 
 from ngcs import NGCS, plots, shuffle
+from ngcs.cli.report import render_report
+from ngcs.inputs.covariates import as_table
+from ngcs.networks.neighbours import nearest_neighbor_network
+from ngcs.selection import select_covariates
 from ngcs.selection.results import format_log10
 
 
@@ -54,3 +58,27 @@ def test_decoys_keep_each_columns_values_and_storage(study, storage, monkeypatch
 
 def test_probabilities_round_up_into_the_exponent():
     assert format_log10(np.log10(9.99e-6)) == "1.0e-5"
+
+
+def test_a_covariate_is_drawn_on_the_coordinates_that_were_fitted(rng):
+    points, X = rng.random((200, 2)), rng.normal(size=(200, 3))
+    X[:20, 1] = np.nan
+    selector = NGCS().fit(X, coordinates=points)
+    ax = plots.plot_covariate(selector, X, 1, Figure().subplots())
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("x", "y")
+    drawn = np.column_stack([ax.collections[0].get_offsets(), ax.collections[0].get_array()])
+    expected = np.column_stack([points, X[:, 1]])[20:]
+    np.testing.assert_array_equal(
+        drawn[np.argsort(drawn[:, 0])], expected[np.argsort(expected[:, 0])]
+    )
+
+
+@pytest.mark.parametrize(("totals", "verdict"), [("auto", "passed"), (None, "failed")])
+def test_the_report_checks_depth(rng, totals, verdict):
+    points = rng.random((200, 2))
+    table = as_table(rng.poisson(np.exp(2 * points[:, :1]), (200, 30)))
+    network, settings = nearest_neighbor_network(points), {"totals": totals}
+    selection = select_covariates(table.values, network, **settings)
+    page = render_report(table, network, selection, settings, [], points)
+    assert f"The depth check {verdict}" in page
+    assert "The shuffle check passed" in page

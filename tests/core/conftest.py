@@ -2,8 +2,10 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from ngcs.networks.generators import ClippedProbabilityWarning, dcsbm, rdpg
+from ngcs.networks.neighbours import nearest_neighbor_network
 
 
 @pytest.fixture
@@ -38,3 +40,28 @@ def draw_signal(rng):
         return np.pad(means, [(0, 0), (0, n_columns - n_signals)])
 
     return draw
+
+
+@pytest.fixture
+def draw_map(rng):
+    """Draw random points in the unit square, with their 6-nearest-neighbour network."""
+
+    def draw(n_nodes):
+        points = rng.random((n_nodes, 2))
+        return nearest_neighbor_network(points), points
+
+    return draw
+
+
+@pytest.fixture
+def assert_calibrated():
+    """Fail if null p-values are too often small, or so seldom that the test could find nothing."""
+
+    def check(log_pvalues, below_half=0.2):
+        pvalues = np.exp(log_pvalues[~np.isnan(log_pvalues)])
+        # The slack covers the variance that shared shuffles add to the binomial.
+        for level, slack in ((0.05, 1.15), (0.01, 1.3), (0.001, 1.5), (0.0001, 1.5)):
+            assert np.sum(pvalues <= level) <= stats.binom.isf(1e-5, len(pvalues), slack * level)
+        assert np.mean(pvalues <= 0.5) > below_half
+
+    return check

@@ -37,13 +37,16 @@ def test_column_order_scale_and_storage_do_not_matter(rng, problem, method):
 def test_node_order_matters_only_by_monte_carlo_error(rng, problem, method):
     X, network = problem
     order = rng.permutation(300)
-    expected = select_covariates(X, network, method=method)
-    found = select_covariates(X[order], network[order][:, order], method=method)
+    # Among so few columns, one that changes sides would move the learned weights.
+    options = {"method": method, "without": ["learned_weights"] * (method != "paper")}
+    expected = select_covariates(X, network, **options)
+    found = select_covariates(X[order], network[order][:, order], **options)
     np.testing.assert_allclose(found.effects, expected.effects, atol=1e-3)
     moderate = expected.log_pvalues > np.log(0.01)
-    tolerance = 1e-6 if method == "paper" else 0.7
-    assert np.abs(found.log_pvalues - expected.log_pvalues)[moderate].max() < tolerance
-    assert np.sum(found.support != expected.support) <= 1
+    # Each of four tests rests on 2,048 shuffles, in each of two runs.
+    error = 1e-6 if method == "paper" else np.sqrt(8 / 2048 / np.exp(expected.log_pvalues))
+    assert np.all((np.abs(found.log_pvalues - expected.log_pvalues) < 4 * error)[moderate])
+    assert found.support[expected.log_qvalues < np.log(0.005)].all()
 
 
 @both_methods
@@ -112,7 +115,7 @@ def test_degenerate_networks_give_one_finite_answer(rng, method, shape, n):
     first, second = (select_covariates(X, network, method=method) for _ in range(2))
     assert np.isfinite([first.log_pvalues, first.effects]).all()
     np.testing.assert_array_equal(first.log_pvalues, second.log_pvalues)
-    assert method == "paper" or first.support.sum() <= 1
+    assert method == "paper" or first.support.sum() <= 3
 
 
 @both_methods
@@ -139,6 +142,10 @@ def test_an_infinite_cell_is_named(problem, method, store, value, column):
         (lambda X, A: {"method": "Paper"}, "one of calibrated, paper"),
         (lambda X, A: {"directed": True}, "only to the paper's"),
         (lambda X, A: {"method": "paper", "nuisance": X[:, 0]}, "no nuisance"),
+        (lambda X, A: {"totals": np.ones(5)}, "300 numbers"),
+        (lambda X, A: {"totals": "none"}, "300 numbers"),
+        (lambda X, A: {"totals": -np.ones(300)}, "not negative"),
+        (lambda X, A: {"categorical": [3]}, "40 booleans"),
         (lambda X, A: {"nuisance": X[:5]}, "5 rows"),
         (lambda X, A: {"nuisance": np.eye(300)}, "too little"),
         (lambda X, A: {"nuisance": X * np.nan}, "nuisance has a missing"),

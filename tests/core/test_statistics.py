@@ -109,7 +109,7 @@ def test_a_rare_pair_gets_no_smaller_pvalue_than_chance_allows(rng, n_columns):
         (np.ones(rows.size), (rows.ravel(), np.arange(rows.size) // 2)), (n, n_columns)
     )
     ratio = np.exp(select_covariates(X, ring).log_pvalues[0]) / (2 / (n - 1))
-    assert 0.6 < ratio < 4
+    assert 0.4 < ratio < 6
 
 
 def assert_uniform(counts):

@@ -30,37 +30,60 @@ def find_counts(X: Matrix, candidates: np.ndarray) -> Counts | None:
     cells, density = _probe(X)
     if not len(cells) or np.mean((cells < 0) | (cells > _LARGEST_COUNT)) > 0.1:
         return None
-    if np.mean(cells == np.rint(cells)) > 0.5:
+    base: float | None = None
+    normalised = np.mean(cells == np.rint(cells)) <= 0.5
+    if not normalised:
         if _has_ceiling(cells, density):
             return None
-        values, normalised, base = _as_csc(X), False, None
+        values = _as_csc(X)
         wrong = (values.data != np.rint(values.data)) | (values.data < 0)
-        allowed = 0.0
+        columns = candidates & (_share(values, wrong | (values.data > _LARGEST_COUNT)) == 0)
     else:
-        step = max(1, X.shape[0] // _PROBE_ROWS)
-        rows = X[::step] if sparse.issparse(X) else X[::step][:_PROBE_ROWS]
+        rows = X[:: max(1, X.shape[0] // _PROBE_ROWS)]
         if not _has_repeats(rows):
             return None
         rows = _as_csc(rows)
         shares = [np.mean(_is_whole(_unnormalised(rows, base))) for base in _LOG_BASES]
-        if max(shares) < 0.3:
+        if max(shares) < 0.2:
             return None
-        values, normalised, base = _as_csc(X), True, _LOG_BASES[np.argmax(shares)]
-        recovered = _unnormalised(values, base)
-        # More lenient than for the units, so that columns normalised apart from the rest pass.
-        with np.errstate(invalid="ignore"):
-            wrong, allowed = ~(np.abs(recovered - np.rint(recovered)) < 0.06 * recovered), 0.25
-        recovered = np.where(_is_whole(recovered), np.rint(recovered), recovered)
-        values = sparse.csc_array((recovered, values.indices, values.indptr), values.shape)
-    wrong = np.flatnonzero(wrong | (values.data > _LARGEST_COUNT))
-    n_wrong = np.diff(np.searchsorted(wrong[~np.isnan(values.data[wrong])], values.indptr))
-    columns = candidates & (n_wrong <= allowed * np.diff(values.indptr))
-    if not columns.all():
-        kept = np.where(columns.repeat(np.diff(values.indptr)), values.data, 0)
-        values = sparse.csc_array((kept, values.indices, values.indptr), values.shape)
+        base = _LOG_BASES[np.argmax(shares)]
+        values, columns = _recovered(_as_csc(X), base, candidates)
+    values = _only(values, columns)
     if not columns.any() or (normalised and _has_ceiling(*_probe(values))):
         return None
-    return Counts(values, columns, normalised, base is not None)
+    return Counts(values, columns, bool(normalised), base is not None)
+
+
+def _recovered(
+    table: sparse.csc_array, base: float | None, candidates: np.ndarray
+) -> tuple[sparse.csc_array, np.ndarray]:
+    """The counts under a normalised table, and which columns have any."""
+    columns = candidates
+    # Other columns can mislead about a shallow row's unit, so it is found again without them.
+    for allowed in (0.5, 0.25):
+        counts = _unnormalised(table, base, columns)
+        # More lenient than for the units, so that columns normalised apart from the rest pass.
+        with np.errstate(invalid="ignore"):
+            wrong = _share(table, ~(np.abs(counts - np.rint(counts)) < 0.06 * counts))
+        columns = candidates & (wrong <= allowed)
+        if np.all(wrong[candidates] <= 0.25):
+            break
+    counts = np.where(_is_whole(counts), np.rint(counts), counts)
+    return sparse.csc_array((counts, table.indices, table.indptr), table.shape), columns
+
+
+def _share(table: sparse.csc_array, marked: np.ndarray) -> np.ndarray:
+    """The share of each column's entries that are `marked` and not missing."""
+    places = np.flatnonzero(marked)
+    counts = np.diff(np.searchsorted(places[~np.isnan(table.data[places])], table.indptr))
+    return counts / np.maximum(np.diff(table.indptr), 1)
+
+
+def _only(table: sparse.csc_array, columns: np.ndarray) -> sparse.csc_array:
+    if columns.all():
+        return table
+    kept = np.where(columns.repeat(np.diff(table.indptr)), table.data, 0)
+    return sparse.csc_array((kept, table.indices, table.indptr), table.shape)
 
 
 def _probe(X: Matrix) -> tuple[np.ndarray, float]:
@@ -120,11 +143,14 @@ def _compressed(columns: np.ndarray) -> sparse.csc_array:
     return sparse.csc_array((columns.ravel()[places], places % n_rows, starts), columns.shape[::-1])
 
 
-def _unnormalised(table: sparse.csc_array, base: float | None) -> np.ndarray:
+def _unnormalised(
+    table: sparse.csc_array, base: float | None, guides: np.ndarray | None = None
+) -> np.ndarray:
     """The entries, with log(1 + x) undone, in units of what a count of 1 became in their row."""
     with np.errstate(all="ignore"):
         data = table.data if base is None else np.expm1(table.data * np.float32(np.log(base)))
-        rows = sparse.csc_array((data, table.indices, table.indptr), table.shape).tocsr()
+        rows = sparse.csc_array((data, table.indices, table.indptr), table.shape)
+        rows = (rows if guides is None or guides.all() else rows[:, guides]).tocsr()
         return data / _units(rows.indptr.astype(np.int64), rows.data)[table.indices]
 
 

@@ -120,7 +120,7 @@ def _estimated_totals(sums: Sums, positions: np.ndarray | None) -> np.ndarray | 
     weights = (means > 0) * cap / np.maximum(means, cap)
     if not _has_common_factor(sums, weights, means, variances):
         return None
-    totals = sums.across(weights, means)
+    kept, totals = weights, sums.across(weights, means)
     # Columns that ignore depth would flatten the totals, so that all others seemed patterned.
     for _ in range(2):
         exposure = lifted(totals)
@@ -128,6 +128,7 @@ def _estimated_totals(sums: Sums, positions: np.ndarray | None) -> np.ndarray | 
         if not (follows := sums.follow(exposure)).any():
             return None
         trend = sums.down(exposure) - means * sums.present(exposure)
+        trend -= kept * sizes * variances / totals.mean()  # its own part in the totals
         is_flat = ~follows & (trend**2 < 9 * sizes * variances * exposure.var())
         # Half of the truly flat ones fall with depth. The rest are real columns with a low slope.
         mass = weights * means * is_flat
@@ -158,7 +159,10 @@ def _has_common_factor(
 ) -> bool:
     """Whether two halves of the columns agree on the totals, and enough columns rise with them."""
     n_rows = sums.values.shape[0]
-    is_odd = np.argsort(np.lexsort((variances, means))) % 2 == 1
+    # By rank, so that the columns' order does not matter, and in no cycle that copies could share.
+    coins = np.random.default_rng(0).random(len(means) // 2 + 1) < 0.5
+    ranks = np.argsort(np.lexsort((variances, -means)))
+    is_odd = coins[ranks // 2] ^ (ranks % 2 == 1)
     halves = np.array([sums.across(weights * half, means) for half in (is_odd, ~is_odd)])
     halves = halves / halves.mean(axis=1, keepdims=True) - 1
     shared, spreads = halves[0] @ halves[1] / n_rows, halves.var(axis=1)
