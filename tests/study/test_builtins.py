@@ -279,3 +279,14 @@ def test_every_metric_has_a_scale_and_every_parameter_a_meaning():
     assert METRIC_SCALES.keys() == METRICS.keys()
     used = {name for method in METHODS.values() for name in arguments_of(method.use)}
     assert used - PARAMETERS.keys() == {"data", "seed", "task"}
+
+
+@pytest.mark.parametrize("law", NOISE_LAWS)
+def test_a_table_does_not_depend_on_those_drawn_before_it(law):
+    def draw(seed, p):
+        return simulated(population(), seed, p=p, s=5, noise=law, correlation=0.3).X
+
+    alone = draw(5, 50)
+    for before in 20, 90:
+        draw(6, 20), draw(5, before)
+        np.testing.assert_array_equal(draw(5, 50), alone)

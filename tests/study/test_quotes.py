@@ -43,12 +43,12 @@ def test_the_docs_quote_the_committed_tables(page):
         ("?.??", "t error ours ahead=ridge*", "0.10"),
         ("?.??", "t accuracy ours behind=ridge* n=200", "0.05"),
         ("0.01", "t accuracy ours minus=ridge* over=min", "−0.05"),
-        ("over 9", "t accuracy ridge* matching=ours", "100"),
-        ("?", "t accuracy ridge_1 matching=ours", "over 200"),
+        (">9", "t accuracy ridge* matching=ours", "100"),
+        ("?", "t accuracy ridge_1 matching=ours", ">200"),
     ],
 )
 def test_a_number_is_taken_from_its_table(tables, old, source, new):
-    before, after = (f"In 2 of 3, {number}<!-- {source} -->." for number in (old, new))
+    before, after = (f"In 2 of 3, they cover {number}<!-- {source} -->." for number in (old, new))
     assert refreshed(before, tables) == refreshed(after, tables) == (after, [])
 
 

@@ -17,7 +17,8 @@ several grid points are averaged. These words change that:
 ``minus=methods``
     The plain difference, of either sign.
 ``matching=method``
-    The n at which the methods reach what this one has at the smallest n, interpolated in log n.
+    The n at which the methods reach what this one has at the smallest n, interpolated in log n,
+    or ``>`` and the largest n if they never do.
 """
 
 import argparse
@@ -35,7 +36,7 @@ from ngcs.io.writing import write_files
 from ngcs.study.config.catalog import METRIC_SCALES
 from ngcs.study.files import Row, parameters_of, read_table
 
-_QUOTE = re.compile(r"(?:over )?−?[\d?][\d?,]*(?:\.([\d?]+))?(%?)<!-- (.+?) -->")
+_QUOTE = re.compile(r">?−?[\d?][\d?,]*(?:\.([\d?]+))?(%?)<!-- (.+?) -->")
 _SUMMARIES: dict[str, Any] = {"mean": np.mean, "min": np.min, "max": np.max}
 
 
@@ -127,7 +128,7 @@ def _matching(own: dict, other: dict, axis: int, sign: int) -> tuple[str, float]
     curve = np.maximum.accumulate([sign * own[point] for point in points])
     goal = sign * other[points[0]]
     if goal > curve[-1]:
-        return "over ", sizes[-1]
+        return ">", sizes[-1]
     return "", np.exp(np.interp(goal, curve, np.log(sizes)))
 
 

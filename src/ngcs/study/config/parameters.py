@@ -129,6 +129,7 @@ PARAMETERS = {
             "one_hop",
             "two_hop",
             "one_hop two_hop",
+            "foci",
             "learned_weights",
         ],
         "Part left out",

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse, special
 
+from ngcs._compute.compiler import kernel
 from ngcs.networks.generators import dcsbm, rdpg
 from ngcs.study.data import Data, Population
 
@@ -99,8 +100,8 @@ def simulated(
     column_rng, loading_rng, response_rng = np.random.default_rng(seed).spawn(3)
     influential = column_rng.permutation(p) < s
     M = _loadings(loading_rng, K, s, signal, centred)
-    X = _noise(seed, noise, len(Y), p, correlation).copy()
-    X[:, influential] += Y @ M
+    X = np.empty((len(Y), p))
+    _add_columns(_noise(seed, noise, len(Y), p, correlation), np.flatnonzero(influential), Y @ M, X)
     if missing != "none":
         rows = _rows_with_gaps(population, missing)
         X[rows] = np.where(column_rng.random((len(rows), p)) < _MISSING_SHARE, np.nan, X[rows])
@@ -155,16 +156,43 @@ def _loadings(rng: np.random.Generator, K: int, s: int, length: float, centred: 
     return M * (length / np.linalg.norm(M, axis=0))
 
 
-# A sweep over signal or sparsity adds its columns to the same noise.
-@lru_cache(maxsize=1)
+class _Stream:
+    """One seed's draws from a law. Tables of any shape are cut from its start, and share them."""
+
+    def __init__(self, seed: int, law: str) -> None:
+        self._draw, self._rng, self._values = (
+            NOISE_LAWS[law],
+            np.random.default_rng(seed),
+            np.empty(0),
+        )
+
+    def first(self, count: int) -> np.ndarray:
+        if (lacking := count - len(self._values)) > 0:
+            more = self._draw(self._rng, lacking)
+            self._values = np.concatenate([self._values, more]) if len(self._values) else more
+        return self._values[:count]
+
+
+_stream = lru_cache(maxsize=1)(_Stream)
+
+
 def _noise(seed: int, law: str, rows: int, p: int, correlation: float) -> np.ndarray:
-    rng = np.random.default_rng(seed)
-    noise = NOISE_LAWS[law](rng, (rows, p))
-    if correlation:
-        common = NOISE_LAWS[law](rng, (rows, -(-p // _CORRELATED_BLOCK)))
-        noise *= np.sqrt(1 - correlation)
-        noise += np.sqrt(correlation) * common[:, np.arange(p) // _CORRELATED_BLOCK]
-    return noise
+    blocks = -(-p // _CORRELATED_BLOCK) if correlation else 0
+    own, common = np.split(_stream(seed, law).first(rows * (p + blocks)), [rows * p])
+    if not correlation:
+        return own.reshape(rows, p)
+    common = common.reshape(rows, blocks)[:, np.arange(p) // _CORRELATED_BLOCK]
+    return np.sqrt(1 - correlation) * own.reshape(rows, p) + np.sqrt(correlation) * common
+
+
+@kernel
+def _add_columns(noise: np.ndarray, columns: np.ndarray, signal: np.ndarray, X: np.ndarray) -> None:
+    """X = noise, with `signal` added to `columns` while each row is in the cache."""
+    for i in range(len(X)):
+        for j in range(X.shape[1]):
+            X[i, j] = noise[i, j]
+        for k, j in enumerate(columns):
+            X[i, j] += signal[i, k]
 
 
 def _rewire(network: sparse.csr_array, share: float, rng: np.random.Generator) -> sparse.csr_array:

@@ -15,6 +15,7 @@ from ngcs.study.sharing import shared
 
 _EIGENVECTOR_BATCH = 10
 _chi2_screening = shared(chi2_screening)
+_orthonormal = shared(lambda Y: np.linalg.qr(Y)[0])
 
 
 def from_pvalues(log_pvalues: np.ndarray, threshold: str, basis: Any = None) -> Result:
@@ -61,7 +62,7 @@ def oracle(data: Data, threshold: str = "hc+") -> Result:
     """The supervised test: the paper's statistic with Y itself in place of the eigenvectors."""
     if data.latent is None:
         raise ValueError("The oracle needs Y, and this generator gives no `latent`.")
-    basis = np.linalg.qr(data.latent)[0]
+    basis = _orthonormal(data.latent)
     return from_pvalues(_project(data.X, basis, not data.unit_noise), threshold, basis)
 
 
