@@ -63,6 +63,9 @@ def test_clusters_are_counted_marked_and_given_to_new_rows(study, second, ngcs):
     model = NGClu("auto").fit(study.X, network=study.A)
     new = second[0].values
     assert f"Clusters  {model.n_clusters_} (chosen from the data)" in result.summary
+    assert "the clusters fit its edges" in result.summary
+    shares = np.column_stack([values(result, f"probability_{k}") for k in range(model.n_clusters_)])
+    np.testing.assert_array_equal(shares.argmax(axis=1), values(result, "cluster"))
     assert "higher: signal" in result.summary
     np.testing.assert_array_equal(values(result, "cluster"), [*model.labels_, *model.predict(new)])
     np.testing.assert_allclose(values(result, "probability_1")[60:], model.predict_proba(new)[:, 1])

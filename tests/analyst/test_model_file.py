@@ -11,9 +11,8 @@ import pandas as pd
 import pytest
 from scipy import special
 
-from ngcs import NGClassifier, NGClu, NGReg
+from ngcs import NGClassifier, NGClu, NGReg, load_model, save_model
 from ngcs.cli import main
-from ngcs.estimators.stored import load_model, save_model
 from ngcs.inputs.errors import InputError
 from ngcs.transfer.model_file import encode_model, read_model
 
@@ -64,12 +63,14 @@ def test_predict_repeats_the_fits_numbers_without_its_data(mixed, ngcs, command,
         ("--model other.npz", "other.npz: not an ngcs model file"),
         ("--model absent", "absent: no such model file"),
         ("--covariates narrow.csv", "narrow.csv lacks 1 column of model.ngcs: 'b'"),
+        ("--covariates huge.csv", "huge.csv: A value is over"),
         ("--missing error", "column 'signal', row 1 (id 'N0') is missing"),
     ],
 )
 def test_predict_refuses_and_writes_nothing(mixed, saved, capsys, options, cause):
     np.savez("other.npz", x=np.ones(3))
     mixed.drop(columns="b").to_csv("narrow.csv")
+    mixed.assign(b=1e300).to_csv("huge.csv")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert predict(options) == 1
     assert cause in capsys.readouterr().err
@@ -79,6 +80,15 @@ def test_predict_refuses_and_writes_nothing(mixed, saved, capsys, options, cause
 def test_predict_can_drop_incomplete_rows(saved):
     assert predict("--missing drop-rows") == 0
     assert list(pd.read_csv("p.csv").id) == ["N2", "N3", "N4", "N5", "N6"]
+
+
+def test_predict_can_take_infinite_cells_as_gaps(mixed, saved):
+    assert predict() == 0
+    expected = Path("p.csv").read_text()
+    mixed.fillna({"signal": np.inf}).to_csv("new.csv")
+    assert predict() == 1
+    assert predict("--missing impute") == 0
+    assert Path("p.csv").read_text() == expected
 
 
 def test_model_is_not_saved_over_an_input(mixed, refusal):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ngcs._compute.progress import stage
 from ngcs.cli import summary
+from ngcs.cli.errors import naming
 from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.study import Study
 from ngcs.io.options import reading_keywords
@@ -130,18 +131,17 @@ def _select_and_fit(
     study: Study, network: Any, settings: dict[str, Any], options: Namespace
 ) -> "tuple[Selection, Fit | None]":
     linked = study.linked
-    try:
-        for name, count in (("components (K̂)", options.components), ("clusters", options.clusters)):
-            if isinstance(count, int) and count >= linked.n_rows:
-                raise InputError(
-                    f"--{name} is {count}, but must be below the number of nodes, {linked.n_rows}."
-                )
+    for name, count in (("components (K̂)", options.components), ("clusters", options.clusters)):
+        if isinstance(count, int) and count >= linked.n_rows:
+            raise InputError(
+                f"{linked.source}: --{name} is {count}, but must be below the number of nodes, "
+                f"{linked.n_rows}."
+            )
+    with naming(linked):
         selection = select_covariates(linked.values, network, **settings)
-        if options.command == "select":
-            return selection, None
-        from ngcs.cli.fitting import fit_model
+    if options.command == "select":
+        return selection, None
+    from ngcs.cli.fitting import fit_model
 
+    with naming(study.tables.get("unlinked", linked)):
         return selection, fit_model(study, selection, options)
-    except ValueError as error:
-        cause = getattr(error, "command_message", error)
-        raise InputError(f"{linked.source}: {cause}") from error

@@ -12,7 +12,7 @@ from ngcs.inputs.table import Table
 from ngcs.transfer.explain import Comparison, Marker, markers
 
 _GROUPS_IN_SUMMARY = 12
-_NEGLIGIBLE = 0.005  # of accuracy or R², however small its standard error
+_NEGLIGIBLE = 0.005  # as a difference in score, however small its standard error
 
 
 class Group(NamedTuple):
@@ -43,24 +43,23 @@ class Findings:
     def score(self) -> str:
         assert self.comparison is not None
         measure, ours, plain, error = self.comparison
+        measure = measure if self.noun == "cluster" else f"cross-validated {measure}"
         both = f"{measure} {ours:.3f} with the network, {plain:.3f} without"
-        both += "" if self.is_same_model else " (by the default method)"
-        if np.isnan(error):
-            return both
-        return (
-            f"cross-validated {both} (difference {ours - plain:+z.3f}, standard error {error:.3f})"
-        )
+        both += "" if self.is_same_model else " it in the default model"
+        return f"{both} (difference {ours - plain:+z.3f}, standard error {error:.3f})"
 
     @property
     def verdict(self) -> str:
         assert self.comparison is not None
         _, ours, plain, error = self.comparison
-        if np.isnan(error):
-            return "Clusters have no true labels, so this shows fit to the network, not accuracy."
+        is_clear = abs(ours - plain) > max(2 * error, _NEGLIGIBLE)
+        if self.noun == "cluster":
+            fit = ("better" if ours > plain else "worse") if is_clear else "about as well"
+            return f"With the network, the clusters fit its edges {fit}. That is not an accuracy."
         guess, trivial = self.guessing
         if max(ours, plain) <= trivial + _NEGLIGIBLE:
             return f"With or without the network, the model does no better than {guess}."
-        if abs(ours - plain) <= max(2 * error, _NEGLIGIBLE):
+        if not is_clear:
             return "The network made no clear difference."
         return "The network helped." if ours > plain else "The network made the predictions worse."
 

@@ -55,8 +55,11 @@ def _cluster(study: Study, linked: LinkedStudy, options: Namespace) -> Fit:
     labels, numbers = clusters.labels, list(range(len(clusters.model.offset)))
     saved = SavedModel("cluster", clusters.model, study.columns, numbers)
     subjects = _subjects(study, saved).rename({"prediction": "cluster"})
-    # Study 1's labels use its edges too, which the model for new rows cannot.
-    subjects = subjects.with_columns(cluster=np.r_[labels, subjects["cluster"][len(labels) :]])
+    # The fit's own answers use Study 1's edges too, which the model for new rows cannot.
+    answers = zip(subjects.columns[2:], [labels, *clusters.probabilities.T], strict=True)
+    subjects = subjects.with_columns(
+        pl.Series(name, np.r_[own, subjects[name][len(own) :]]) for name, own in answers
+    )
     sizes = np.bincount(labels, minlength=len(numbers))
     found = "of sizes " + ", ".join(f"{size:,}" for size in sizes)
     if options.clusters == "auto":

@@ -7,6 +7,7 @@ import polars as pl
 
 from ngcs._compute.arrays import missing_cells, require_finite
 from ngcs._compute.progress import stage
+from ngcs.cli.errors import naming
 from ngcs.cli.summary import render_facts
 from ngcs.inputs.errors import counted
 from ngcs.inputs.missing import complete_rows, resolve_missing
@@ -21,7 +22,7 @@ from ngcs.transfer.model_file import SavedModel, read_model
 def predictions(saved: SavedModel, table: Table) -> pl.DataFrame:
     """Each row's id and prediction, with its standard deviation or its probabilities."""
     model, X = saved.model, table.values
-    with stage("Predicting"):
+    with stage("Predicting"), naming(table):
         if saved.task == "regress":
             columns = {"prediction": model.scores(X)[:, 0], "sd": model.standard_deviations(X)}
         else:
@@ -53,7 +54,7 @@ def _resolved(table: Table, policy: str) -> Table:
     if policy == "drop-rows":
         return table.take_rows(complete_rows(table))
     if policy == "impute":
-        return resolve_missing({"new": table}, policy)[0]["new"]
+        return resolve_missing({"linked": table}, policy)[0]["linked"]
     with table.naming_cells(command="Choose --missing impute or --missing drop-rows."):
         require_finite(table.values, allow_nan=policy == "keep")
     return table
