@@ -105,6 +105,11 @@ def test_means_and_differences_against_numpy(rng):
         assert row[-4:] == pytest.approx(expected, rel=1e-5)
 
 
+def test_rounding_makes_neither_a_gap_nor_a_spread():
+    table, gaps = summarised(shard({"a": [0.1 + 0.2] * 2, "b": [0.3, 0.3], "c": [0.3, 0.1 + 0.2]}))
+    assert {*table["sd"], *gaps["mean"], *gaps["sd"]} == {0}
+
+
 def test_files_depend_on_neither_threads_nor_blocks(small, rng, tmp_path):
     view = view_of(small({"p": list(range(40, 90))}, ["ngcs_paper", "chi2", "moran"]))
     points = [(method, "p", p) for method in view["methods"] for p in range(40, 90)]

@@ -58,9 +58,7 @@ def means(frame: pl.DataFrame) -> pl.DataFrame:
     """The mean of `value` over replicates, its spread and its standard error, to six digits."""
     keys = [name for name in frame.columns if name not in ("replicate", "value")]
     values = pl.col("value").list
-    # What rounding leaves of a mean or a spread of zero is neither.
-    mean = pl.when(values.mean().abs() < 1e-12 * values.max()).then(0.0).otherwise(values.mean())
-    sd = values.std() * (values.min() < values.max())
+    mean, sd = _cleaned(values.mean(), values.max()), _cleaned(values.std(), values.max())
     return (
         frame.group_by(keys, maintain_order=True)
         .agg("value")
@@ -100,7 +98,8 @@ def differences(frame: pl.DataFrame) -> pl.DataFrame:
             maintain_order="left",
         )
     )
-    return means(gaps.select(*order, value=pl.col("value") - pl.col("value.")))
+    gap = _cleaned(pl.col("value") - pl.col("value."), pl.col("value"))
+    return means(gaps.select(*order, value=gap))
 
 
 def as_labels(frame: pl.DataFrame) -> pl.DataFrame:
@@ -110,6 +109,11 @@ def as_labels(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(
         pl.col(name).replace_strict(text, return_dtype=pl.String) for name, text in texts.items()
     )
+
+
+def _cleaned(result: pl.Expr, scale: pl.Expr) -> pl.Expr:
+    """What rounding leaves of a zero is neither a gap nor a spread."""
+    return pl.when(result.abs() < 1e-12 * scale.abs()).then(0.0).otherwise(result)
 
 
 def _column(name: str, values: list) -> pl.Series:

@@ -7,6 +7,7 @@ import matplotlib as mpl
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from ngcs.study.present import frames, phrases
@@ -151,9 +152,9 @@ def cuts(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
         kept, true = (own.filter(metric=name) for name in ("n_selected", "n_true"))
         x, y = kept["mean"].to_numpy(), true["mean"].to_numpy()
         reach = 2 * kept["mcse"].fill_null(0).to_numpy()
-        # A rule that stops erratically must not squeeze the curves into a corner.
-        ends = np.clip([x - reach, x + reach], 0, max([axes.dataLim.x1, *x]))
-        axes.hlines(y, *ends, color=GUIDE, linewidth=0.7, zorder=4)
+        # An erratic rule's bar runs off the panel, so that it cannot squeeze the curves.
+        bars = [[(max(at - r, 0), up), (at + r, up)] for at, r, up in zip(x, reach, y, strict=True)]
+        axes.add_collection(LineCollection(bars, color=GUIDE, linewidth=0.7), autolim=False)
         axes.plot(x, y, label=phrases.value_label(rule, spec), **look)
 
 
