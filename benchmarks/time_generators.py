@@ -15,7 +15,7 @@ PEERS = ("igraph", "NetworkX")
 
 def generators(rng):
     """Seconds to draw a network of mean degree 20. Peers that take N² steps skip the larger N."""
-    table(row for n in (sized(10_000), sized(1_000_000, 50_000)) for row in _race(n, rng))
+    table(row for n in (10_000, sized(1_000_000, 50_000)) for row in _race(n, rng))
 
 
 def _race(n, rng):
