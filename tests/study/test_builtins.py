@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse, stats
 from sklearn.metrics import average_precision_score
 
-from ngcs import NGCS, NGClu, NGReg
+from ngcs import NGCS, NGClassifier, NGClu, NGReg
 from ngcs.selection import select_covariates
 from ngcs.study import arrays
 from ngcs.study.config.catalog import METHODS, METRIC_SCALES, METRICS
@@ -18,7 +18,7 @@ from ngcs.study.dataset_readers import Dataset
 from ngcs.study.generators import observed, tissue, weibo
 from ngcs.study.generators.simulated import NOISE_LAWS, draw_network, simulated
 from ngcs.study.loading import arguments_of, load
-from ngcs.study.methods import paper, penalized
+from ngcs.study.methods import extension, paper, penalized
 from ngcs.study.methods.if_pca import if_pca
 from ngcs.study.metrics import downstream, selection
 from ngcs.study.run import tasks
@@ -290,3 +290,18 @@ def test_a_table_does_not_depend_on_those_drawn_before_it(law):
     for before in 20, 90:
         draw(6, 20), draw(5, before)
         np.testing.assert_array_equal(draw(5, 50), alone)
+
+
+def test_the_default_methods_are_the_librarys_estimators(data):
+    linked = {"X_linked": data.X, "network": data.network}
+    result = extension.ngcs(data, 0)
+    expected = NGReg(random_state=0).fit(data.X2, data.z, **linked).predict(data.X)
+    np.testing.assert_allclose(tasks.regress(data, result, 0).prediction, expected, atol=1e-3)
+
+    classes = replace(data, z=data.labels[300:])
+    expected = NGClassifier(random_state=0).fit(data.X2, classes.z, **linked).predict_proba(data.X)
+    confidence = tasks.classify(classes, result, 0).confidence
+    np.testing.assert_allclose(confidence, expected.max(axis=1), atol=1e-3)
+
+    clustering = NGClu(3, random_state=0).fit(data.X, network=data.network, X_unlinked=data.X2)
+    np.testing.assert_array_equal(tasks.cluster(data, result, 0).labels, clustering.labels_)
