@@ -80,7 +80,7 @@ def _standardised(
 
 
 def _squares(block: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", block, block)
+    return (block[:, None] @ block[:, :, None])[:, 0, 0]
 
 
 @kernel(fastmath=True, error_model="numpy")

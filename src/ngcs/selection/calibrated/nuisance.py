@@ -124,26 +124,30 @@ def _trend_terms(numbers: np.ndarray, factors: list[np.ndarray]) -> np.ndarray:
     return np.hstack(terms).T
 
 
-def _split_at_medians(cells: np.ndarray, numbers: np.ndarray, smallest: int) -> np.ndarray:
-    scale, labels, count = numbers.std(axis=0), np.empty_like(cells), 0
+def _split_at_medians(labels: np.ndarray, numbers: np.ndarray, smallest: int) -> np.ndarray:
+    """Halve every stratum along the number that varies most in it, until none can be."""
+    n_rows, n_numbers = numbers.shape
+    columns = np.ascontiguousarray(numbers.T / numbers.std(axis=0)[:, None])
+    orders = np.argsort(columns, axis=1)
     # In a long tail, such as that of degrees, a stratum of the usual size is far from uniform.
-    too_wide = 0.1 + 3 * (smallest * (cells.max() + 1) / len(cells)) ** (1 / numbers.shape[1])
-    pending = np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells))[:-1])
-    while pending:
-        rows = pending.pop()
-        part = numbers[rows]
-        spread = part.std(axis=0) / scale
-        least = np.where(spread > too_wide, 2, smallest)
-        if len(rows) >= 2 * least.min():
-            middle = np.partition(part, len(rows) // 2, axis=0)[len(rows) // 2]
-            below, above = part < middle, part > middle
+    too_wide = 0.1 + 3 * (smallest * (labels.max() + 1) / n_rows) ** (1 / n_numbers)
+    while True:
+        sizes = np.bincount(labels)
+        middles, narrow = np.cumsum(sizes) - sizes + sizes // 2, np.min_scalar_type(len(sizes))
+        widest, moves = np.zeros(len(sizes)), np.zeros(n_rows, bool)
+        for values, order in zip(columns, orders, strict=True):
+            ranked = order[np.argsort(labels[order].astype(narrow), kind="stable")]
+            offsets = values - values[ranked[middles]][labels]
+            means, squares, below, above = (
+                np.bincount(labels, term)
+                for term in (offsets, offsets**2, offsets < 0, offsets > 0)
+            )
+            spread = np.sqrt(np.maximum(squares / sizes - (means / sizes) ** 2, 0))
+            least = np.where(spread > too_wide, 2, smallest)
+            better = (spread > widest) & (np.maximum(below, above) >= least) & (sizes >= 2 * least)
             # Rows at the median stay together, on whichever side is smaller.
-            side = np.where(below.sum(axis=0) >= above.sum(axis=0), below, above)
-            priority = spread * (side.sum(axis=0) >= least)
-            if priority.any():
-                chosen = side[:, np.argmax(priority)]
-                pending += [rows[chosen], rows[~chosen]]
-                continue
-        labels[rows] = count
-        count += 1
-    return labels
+            side = np.where((below >= above)[labels], offsets < 0, offsets > 0)
+            widest, moves = np.where(better, spread, widest), np.where(better[labels], side, moves)
+        if not widest.any():
+            return labels
+        labels = np.where(moves, (len(sizes) - 1 + np.cumsum(widest > 0))[labels], labels)

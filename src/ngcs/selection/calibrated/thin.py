@@ -73,13 +73,13 @@ class ThinColumns:
         sums = self._sums(values.indptr, values.indices, values.data)
         moments[0, explained] = -1
         # A column whose entries crowd into a few strata has another null.
-        variant = np.round(3 * np.log2(scale.one_hop_spread / statistics.plain.one_hop_spread))
+        variant = np.round(2 * np.log2(scale.one_hop_spread / statistics.plain.one_hop_spread))
         return np.vstack(
             [
                 statistics.standard_scores(sums, scale),
                 statistics.describe(sums, scale),
                 moments,
-                np.broadcast_to(variant.clip(-15, 15) + 16, len(columns)),
+                np.broadcast_to(variant.clip(0, 15), len(columns)),
             ]
         )
 
@@ -103,7 +103,8 @@ class ThinColumns:
     def _values(self, columns: np.ndarray) -> tuple[sparse.csc_array, np.ndarray]:
         """The y of each column, scaled to unit variance, and their moments."""
         part = self.X[:, columns]
-        part = sparse.csc_array(part.astype(np.float64))
+        part = sparse.csc_array(part.astype(np.float64)) if isinstance(part, np.ndarray) else part
+        part.data = part.data.astype(np.float64)
         part.eliminate_zeros()
         if self.is_ranked:
             return sparse_normal_scores(part)

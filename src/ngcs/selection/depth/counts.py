@@ -36,8 +36,7 @@ def find_counts(X: Matrix, candidates: np.ndarray) -> Counts | None:
         if _has_ceiling(cells, density):
             return None
         values = _as_csc(X)
-        wrong = (values.data != np.rint(values.data)) | (values.data < 0)
-        columns = candidates & (_share(values, wrong | (values.data > _LARGEST_COUNT)) == 0)
+        columns = candidates & _are_counts(values.indptr.astype(np.int64), values.data)
     else:
         rows = X[:: max(1, X.shape[0] // _PROBE_ROWS)]
         if not _has_repeats(rows):
@@ -52,6 +51,20 @@ def find_counts(X: Matrix, candidates: np.ndarray) -> Counts | None:
     if not columns.any() or (normalised and _has_ceiling(*_probe(values))):
         return None
     return Counts(values, columns, bool(normalised), base is not None)
+
+
+@kernel
+def _are_counts(starts: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    result = np.empty(len(starts) - 1, np.bool_)
+    for column in range(len(result)):
+        values, n_wrong = entries[starts[column] : starts[column + 1]], 0
+        for k in range(len(values)):
+            # A missing cell fails no comparison.
+            n_wrong += (
+                (values[k] < 0) | (values[k] > _LARGEST_COUNT) | (values[k] > np.floor(values[k]))
+            )
+        result[column] = n_wrong == 0
+    return result
 
 
 def _recovered(
