@@ -136,3 +136,9 @@ def test_the_olfactory_bulb(rng, assert_calibrated, real_data):
     null = rng.poisson(means * rng.gamma(10, 0.1, means.shape))
     assert select_covariates(counts, bulb.network).support.sum() >= 500
     assert_calibrated(select_covariates(FORMS["log"](null), bulb.network).log_pvalues)
+
+
+def test_a_constant_column_among_counts_is_called_one(draw_tissue):
+    network, _, _, counts = draw_tissue(300, 100)
+    found = select_covariates(np.column_stack([counts, np.full(300, 3)]), network)
+    assert found.notes[-1] == "constant column"

@@ -56,7 +56,11 @@ def pearson_scores(
     block = np.array(counts.T, np.float32, order="C")
     totals = (totals / totals.mean()).astype(np.float32)
     _pearson(block, totals, strata.labels, np.maximum(np.bincount(strata.labels, totals), 1e-30))
-    return _standardised(strata.centre(block), strata, np.full(len(block), float(len(totals))))
+    total = np.full(len(block), float(len(totals)))
+    scores, moments = _standardised(strata.centre(block), strata, total)
+    untested = np.flatnonzero(moments[0] < 0)
+    moments[0, untested[np.ptp(counts[:, untested], axis=0) == 0]] = 0
+    return scores, moments
 
 
 def _standardised(
