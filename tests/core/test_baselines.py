@@ -35,7 +35,7 @@ def test_the_default_keeps_up_with_morans_i_on_real_networks(real_data, name):
 
 def test_the_default_keeps_up_with_morans_i_in_its_best_case(rng, draw_network):
     network = draw_network("sbm", 1000, degree=6, k=1)[0]
-    X = rng.normal(size=(1000, 1000))
-    X[:, :200] += 0.022 * network @ X[:, :200]
+    X = rng.normal(size=(1000, 10_000))
+    X[:, :2000] += 0.022 * network @ X[:, :2000]
     moran, ours = morans_i(X, network)[1], select_covariates(X, network).log_pvalues
-    assert np.sum(ours[:200] <= np.log(0.01)) >= 0.9 * np.sum(moran[:200] <= np.log(0.01)) > 50
+    assert np.sum(ours[:2000] <= np.log(0.01)) >= 0.9 * np.sum(moran[:2000] <= np.log(0.01)) > 500
