@@ -16,7 +16,7 @@ from ngcs.networks.weights import tame_weights
 from ngcs.selection import Selection
 from ngcs.transfer.design import Design, by_strips, scaled_columns
 from ngcs.transfer.relevance import column_relevance, nuisance_directions
-from ngcs.transfer.scaling import Scaling, learn_scaling
+from ngcs.transfer.scaling import Scaling, learn_scaling, linear_scaling
 
 # The other views are "size", "leading" and "components".
 GUIDED_VIEWS = ("far", "near", "spectral", "degree", "factors")
@@ -59,6 +59,7 @@ class OwnEdges(NamedTuple):
 
     fingerprints: np.ndarray  # ascending
     gains: np.ndarray
+    undone: bool  # whether `Embedding.apply` takes them off
 
 
 @dataclass(frozen=True)
@@ -90,9 +91,9 @@ class Embedding:
         features -= self.centre
         sized = np.flatnonzero(self.loadings[-1])
         features[:, sized] += np.outer(sizes, self.loadings[-1, sized])
-        if self.own_edges is not None:
-            known, gains = self.own_edges
-            prints = _fingerprints(Z)
+        if self.own_edges is not None and self.own_edges.undone:
+            known, gains, _ = self.own_edges
+            prints = fingerprints(Z)
             first, after = (np.searchsorted(known, prints + gap) for gap in (-1e-11, 1e-11))
             seen = np.flatnonzero(after == first + 1)
             features[seen] -= gains[first[seen]]
@@ -121,6 +122,10 @@ class Embedding:
             centre=self.centre[features],
             own_edges=own and own._replace(gains=own.gains[:, features]),
         )
+
+    def unaided(self) -> "Embedding":
+        """For scoring Study 1's rows as new ones, though not for training on them."""
+        return replace(self, own_edges=self.own_edges and self.own_edges._replace(undone=True))
 
     def without_network(self) -> "Embedding":
         """What Study 1's covariates alone teach."""
@@ -161,6 +166,7 @@ def learn_embedding(
     if axes.shape[1] > _LEADING_RANK:
         maps["components"] = axes
 
+    is_wide = False
     if used.size:
         scale = np.sqrt(relevance[used])
         guided = Design(scaled_columns(plain.Z[:, used], scale))
@@ -184,6 +190,9 @@ def learn_embedding(
             scores -= plain.mean @ full
             return scores
 
+        # With few columns the views span them all. A model could then tell from a row's features
+        # what was taken off, and so learn from the very edges that it should not see.
+        is_wide = guided.variances.sum() ** 2 > 2 * _RANK * (guided.variances @ guided.variances)
         learned, gains = _guided_maps(guided, score, adjacency, selection.embedding, sample)
         maps |= {name: on_all_columns(coefficients) for name, coefficients in learned.items()}
 
@@ -197,7 +206,7 @@ def learn_embedding(
             blocks[name] = np.pad(coefficients / length, ((0, 1), (0, 0)))
             own.append(gains.get(name, 0 * features) / length)
     loadings = np.hstack([np.empty((Z.shape[1] + 1, 0)), *blocks.values()])
-    prints = _fingerprints(Z)
+    prints = fingerprints(Z)
     order = np.argsort(prints)
     return Embedding(
         scaling,
@@ -208,7 +217,19 @@ def learn_embedding(
         loadings=loadings,
         centre=np.r_[plain.mean, sizes.mean()] @ loadings,
         adjusted=nuisance is not None,
-        own_edges=OwnEdges(prints[order], np.hstack(own)[order]) if gains and own else None,
+        own_edges=OwnEdges(prints[order], np.hstack(own)[order], is_wide)
+        if gains and own
+        else None,
+    )
+
+
+def columns_only(X: Any, n_levels: np.ndarray) -> Embedding:
+    """No views, and every column a measurement: what a plain ridge regression sees."""
+    scaling = linear_scaling(X, n_levels)
+    variances = Design(scaling.apply(X)[0]).variances
+    no_loadings = np.empty((len(variances) + 1, 0))
+    return Embedding(
+        scaling, 0 * variances, variances, (), np.empty(0, int), no_loadings, np.empty(0)
     )
 
 
@@ -246,10 +267,6 @@ def _guided_maps(
     ends = np.cumsum([target.shape[1] for target in named.values()])[:-1]
     maps = dict(zip(named, np.split(fitted, ends, axis=1), strict=True))
     maps["factors"] = axes[:, design.stand_out(variances)]
-    # With few columns the gains are small. Worse, the views would span the columns, so that a
-    # model could tell from them what was taken off, and with it the row's edges.
-    if design.variances.sum() ** 2 < 2 * _RANK * (design.variances @ design.variances):
-        return maps, {}
     gains = design.leverage_odds(penalty)[:, None] * (targets - design.times(fitted))
     return maps, dict(zip(named, np.split(gains, ends, axis=1), strict=True))
 
@@ -261,7 +278,7 @@ def _by_rows(X: Matrix, function: Callable[[Matrix], np.ndarray], width: int) ->
     return np.concatenate(parallel_map(lambda rows: function(X[rows]), spans(X.shape[0], height)))
 
 
-def _fingerprints(Z: Matrix) -> np.ndarray:
+def fingerprints(Z: Matrix) -> np.ndarray:
     """A number for each row, which only equal rows share."""
     return Z @ np.random.default_rng(0).standard_normal(Z.shape[1])
 

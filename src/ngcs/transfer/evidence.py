@@ -29,6 +29,7 @@ _FITTED_LOG_ODDS = -1.5
 # Each part's share has a Dirichlet prior with this exponent, so that none is dropped outright.
 _SHARE_PRIOR = 0.25
 _FITTING_STEPS = 12
+_SQUEEZED = 25
 # Ratios of explained to unexplained variance, averaged over under a uniform prior on R².
 _SIGNAL_TO_NOISE = np.exp(np.linspace(-8, 20, 57))
 # More labelled rows than this choose the prior on a sample, and are fitted by iteration.
@@ -56,7 +57,7 @@ def fit_ridge(embedding: Embedding, rows: Rows, targets: np.ndarray) -> RidgeFit
     checked, rest = np.split(order, [min(len(order) // 5, _HELD_OUT_ROWS)])
     prior = _averaged(embedding, rows.take(rest[:_EXACT_ROWS]), targets[rest[:_EXACT_ROWS]]).prior
     # A sample can miss many small effects that all the rows would show.
-    wider = prior + 0.1 * _parts(embedding)["all"]
+    wider = prior + 0.1 * _parts(embedding, rows)["all"]
     training, testing = rows.take(rest), rows.take(checked)
     trials = []
     for trial in (prior, wider):
@@ -67,12 +68,17 @@ def fit_ridge(embedding: Embedding, rows: Rows, targets: np.ndarray) -> RidgeFit
     return best._replace(coefficients=_iterated(rows, targets, best.prior, best.coefficients))
 
 
-def _parts(embedding: Embedding) -> dict[str, np.ndarray]:
+def _parts(embedding: Embedding, rows: Rows) -> dict[str, np.ndarray]:
     """For each part, prior variances that give the response a variance of 1."""
     variances, n_features = embedding.variances, len(embedding.centre)
-    parts = {"all": np.r_[np.ones(len(variances)) / max(variances.sum(), 1e-9), [0] * n_features]}
+    # A wild cell in Study 1 squeezes its column's other values; the labelled rows show by how much.
+    here = (rows.columns * rows.columns).mean(axis=0) - rows.columns.mean(axis=0) ** 2
+    is_squeezed = ~embedding.scaling.in_bag & (here > 1e-18) & (_SQUEEZED * here < variances)
+    weights = np.ones(len(variances))
+    weights[is_squeezed] = variances.max() / here[is_squeezed]
+    parts = {"all": np.r_[weights / max(variances.sum(), 1e-9), [0] * n_features]}
     if (total := embedding.relevance @ variances) > 0:
-        parts["relevant"] = np.r_[embedding.relevance / total, [0] * n_features]
+        parts["relevant"] = np.r_[weights * embedding.relevance / total, [0] * n_features]
     for name, span in embedding.views.items():
         parts[name] = np.zeros(len(variances) + n_features)
         parts[name][len(variances) :][span] = 1
@@ -83,7 +89,7 @@ def _averaged(embedding: Embedding, rows: Rows, targets: np.ndarray) -> RidgeFit
     n_rows, n_columns = rows.columns.shape
     mean = targets.mean(axis=0)
     centred = targets - mean
-    parts = _parts(embedding)
+    parts = _parts(embedding, rows)
     if not centred.any():
         nothing = 0 * parts["all"]
         return RidgeFit(np.outer(nothing, mean), nothing, np.arange(n_rows), targets)
@@ -94,7 +100,7 @@ def _averaged(embedding: Embedding, rows: Rows, targets: np.ndarray) -> RidgeFit
     fitted = _fitted_shares(np.array([kernels[name] for name in parts]), centred)
     priors = [(dict(zip(parts, fitted, strict=True)), _FITTED_LOG_ODDS)]
     for names, log_odds in _FIXED_PRIORS.items():
-        if all(name in parts for name in names):
+        if len(parts) > 1 and all(name in parts for name in names):
             priors.append((dict.fromkeys(names, 1 / len(names)), log_odds))
 
     variances, spectra, log_weights = [], [], []
@@ -143,7 +149,7 @@ def _fitted_shares(kernels: np.ndarray, centred: np.ndarray) -> np.ndarray:
     n_rows, n_targets = centred.shape
     flat, identity = kernels.reshape(len(kernels), -1), np.eye(n_rows)
     variances = np.full(len(kernels), 1 / len(kernels))
-    for _ in range(_FITTING_STEPS):
+    for _ in range(_FITTING_STEPS if len(kernels) > 1 else 0):
         factor = linalg.lapack.dpotrf((variances @ flat).reshape(n_rows, -1) + identity)[0]
         upper = linalg.lapack.dpotri(factor)[0]
         inverse = upper + np.triu(upper, 1).T

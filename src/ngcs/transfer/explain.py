@@ -13,8 +13,8 @@ from ngcs.transfer.clustering import Clusters, fit_clusters
 from ngcs.transfer.design import Design
 from ngcs.transfer.linked import LinkedStudy
 from ngcs.transfer.mixture import edge_agreement
-from ngcs.transfer.prediction import Model, fit_classifier, fit_regression
-from ngcs.transfer.scaling import Scaling, learn_scaling
+from ngcs.transfer.prediction import Model, fit_classifier, fit_regression, repeats
+from ngcs.transfer.scaling import linear_scaling
 
 _FOLDS = 5
 # Beyond these sizes a score is taken on a sample, or on one fold.
@@ -48,8 +48,11 @@ def compare_predictions(
         return None
     X, y = as_covariates(X)[rows], y[rows] if classify else y[rows] / np.abs(y).max()
     # Dealing the rows out class by class gives every fold its share of each.
-    folds = np.argsort(np.argsort(y, kind="stable")) if classify else np.arange(len(y))
-    folds = folds % _FOLDS
+    first, subject = repeats(study.embedding.scaling.apply(X)[0])
+    order = np.argsort(y[first], kind="stable") if classify else np.arange(len(first))
+    folds = np.argsort(order)[subject] % _FOLDS
+    if len(first) < 2 * _FOLDS:
+        return None
     plain = study.embedding.without_network()
     n_folds = _FOLDS if len(y) <= _ROWS_FOR_ALL_FOLDS else 1
     scores = []
@@ -64,7 +67,9 @@ def compare_predictions(
                 models = study.regression(*labelled), fit_regression(plain, *labelled)
             # Rows of Study 1 are scored as new subjects would be, without their own edges' help.
             if classify or study.selection.method != "paper":
-                unaided = replace(models[0].embedding, own_edges=study.embedding.own_edges)
+                unaided = replace(
+                    models[0].embedding, own_edges=study.embedding.unaided().own_edges
+                )
                 models = replace(models[0], embedding=unaided), models[1]
             found = np.array([model.scores(X[test]) for model in models])
             if classify:
@@ -95,7 +100,7 @@ def compare_clusters(study: LinkedStudy, clusters: Clusters, random_state: Any =
     ).model
     ours = clusters.model
     if study.selection.method != "paper":
-        ours = replace(ours, embedding=study.embedding)
+        ours = replace(ours, embedding=study.embedding.unaided())
     shares = []
     for model in (ours, plain):
         labels = model.scores(study.X).argmax(axis=1)
@@ -110,7 +115,7 @@ def markers(
     X: Any, labels: np.ndarray, n_levels: np.ndarray, n_markers: int = 5
 ) -> list[list[Marker]]:
     """For each label from 0, the columns that set its rows apart most, if any clearly do."""
-    scaling = _linear_scaling(X, n_levels)
+    scaling = linear_scaling(X, n_levels)
     design = Design(scaling.apply(X)[0])
     first_level = np.searchsorted(scaling.source[len(n_levels) :], scaling.source) + len(n_levels)
     members = np.eye(labels.max() + 1, dtype=np.float32)[labels]
@@ -141,7 +146,7 @@ def linear_coefficients(model: Model, X: Any) -> tuple[np.ndarray, float]:
     if scaling.in_bag.any():
         X = as_covariates(X)
         X = X[:: X.shape[0] // _MOST_ROWS + 1]
-        predictions, scaling = model.scores(X), _linear_scaling(X, scaling.n_levels)
+        predictions, scaling = model.scores(X), linear_scaling(X, scaling.n_levels)
         design, unit = Design(scaling.apply(X)[0]), np.abs(predictions).max() or 1.0
         slopes = design.ridge(predictions / unit, 0.1 * design.variances.sum() + 1e-9, 30)[:, 0]
         slopes = unit * slopes.astype(np.float64)
@@ -153,7 +158,3 @@ def linear_coefficients(model: Model, X: Any) -> tuple[np.ndarray, float]:
     slopes = slopes * scaling.scale
     numeric = (slopes / scaling.unit)[: len(scaling.n_levels)]
     return np.where(scaling.n_levels, np.nan, numeric), float(intercept - scaling.centre @ slopes)
-
-
-def _linear_scaling(X: Any, n_levels: np.ndarray) -> Scaling:
-    return learn_scaling(X, n_levels, in_bag=np.zeros(len(n_levels) + n_levels.sum(), bool))

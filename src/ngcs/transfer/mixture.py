@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse, special
 
 from ngcs._compute.compiler import kernel
+from ngcs._compute.threads import without_openmp
 
 # k-means only needs to give a start, which this many rows do as well as a million.
 _KMEANS_ROWS = 20_000
@@ -42,7 +43,7 @@ def kmeans(
         return np.zeros(len(points), dtype=int)
     sample = rng.choice(points, most_rows, replace=False) if len(points) > most_rows else points
     model = KMeans(n_clusters, n_init=n_starts, random_state=rng.integers(2**31))
-    with warnings.catch_warnings():
+    with without_openmp(), warnings.catch_warnings():
         # Fewer distinct rows than clusters leave some empty, which the result shows.
         warnings.simplefilter("ignore", ConvergenceWarning)
         return model.fit(sample).predict(points)

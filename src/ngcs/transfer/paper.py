@@ -15,7 +15,7 @@ from ngcs.transfer.components import principal_components, stack
 from ngcs.transfer.embedding import Embedding, unit_rows
 from ngcs.transfer.mixture import discriminant, fit_mixture, kmeans
 from ngcs.transfer.prediction import Model, checked_response, response_spread
-from ngcs.transfer.scaling import learn_scaling
+from ngcs.transfer.scaling import linear_scaling
 
 
 def spectral_kmeans(
@@ -92,7 +92,7 @@ def paper_clusters(
 def _components(X: Matrix, selection: Selection, n_levels: np.ndarray, centre: bool) -> Embedding:
     """The leading K̂ components of the selected columns, as an embedding of one view."""
     width = X.shape[1] + n_levels.sum()
-    scaling = learn_scaling(X, n_levels, in_bag=np.zeros(width, bool))
+    scaling = linear_scaling(X, n_levels)
     ones, zeros = np.ones(width), np.zeros(width)
     # Standardising undoes each column's unit, and the components do not depend on a common one.
     unit = scaling.unit if selection.standardized else ones * scaling.unit.max()

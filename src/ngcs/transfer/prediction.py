@@ -1,16 +1,20 @@
 """NG-Reg and its classifier: thin models on the embedding."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize, special
 
-from ngcs.transfer.embedding import Embedding, Rows
+from ngcs._compute.arrays import Matrix, as_covariates
+from ngcs.transfer.embedding import Embedding, Rows, columns_only, fingerprints
 from ngcs.transfer.evidence import fit_ridge
 
 # Leaving a row out does not undo its part in choosing the prior, worth about this many parameters.
 _OPTIMISM = 3
+_SPECIFIC_CELLS = 10
+# Priors of the calibration; the last two are relative to the slope.
+_LOG_SLOPE_SD, _MIXING_SD, _BIAS_SD = 1.0, 0.15, 0.04
 
 
 @dataclass(frozen=True)
@@ -51,17 +55,30 @@ class Model:
         return self.spread.noise * np.sqrt(1 + self.embedding.by_block(X, self.spread.leverage))
 
 
+class _Fit(NamedTuple):
+    """A ridge regression on distinct subjects, with its honest scores."""
+
+    model: Model
+    rows: Rows
+    prior: np.ndarray
+    held_out: np.ndarray
+    checked: np.ndarray  # the targets that `held_out` predicts
+    scatter: float  # the mean square of repeats about their subjects' means
+
+
 def fit_regression(embedding: Embedding, X: Any, response: Any) -> Model:
     response = checked_response(X, response)
-    embedding, rows = _labelled(embedding, X)
     # In its own units the response's squares could overflow.
     unit = np.abs(response).max() or 1.0
-    targets = response[:, None] / unit
-    fit = fit_ridge(embedding, rows, targets)
-    offset = targets.mean(axis=0) - rows.mean() @ fit.coefficients
-    error = np.sqrt(np.mean((fit.held_out - targets[fit.checked]) ** 2))
-    spread = response_spread(embedding, rows, fit.prior, unit * error)
-    return Model(embedding, unit * fit.coefficients, unit * offset, spread)
+    candidates = [embedding]
+    if embedding.scaling.in_bag.any():
+        # A bag's logarithms and row lengths would bend a response that just adds its columns up.
+        candidates.append(columns_only(X, embedding.scaling.n_levels))
+    fits = [_fit(candidate, X, response[:, None] / unit) for candidate in candidates]
+    errors = [np.sqrt(np.mean((fit.held_out - fit.checked) ** 2) + fit.scatter) for fit in fits]
+    model, rows, prior, *_ = fits[np.argmin(errors)]
+    spread = response_spread(model.embedding, rows, prior, unit * min(errors))
+    return Model(model.embedding, unit * model.coefficients, unit * model.offset, spread)
 
 
 def checked_response(X: Any, response: Any) -> np.ndarray:
@@ -91,40 +108,73 @@ def response_spread(embedding: Embedding, rows: Rows, prior: np.ndarray, error: 
 
 def fit_classifier(embedding: Embedding, X: Any, codes: np.ndarray) -> Model:
     """`codes` number the classes from 0. Their indicators are regressed, then calibrated."""
-    embedding, rows = _labelled(embedding, X)
-    targets = np.eye(codes.max() + 1)[codes]
-    fit = fit_ridge(embedding, rows, targets)
-    offset = targets.mean(axis=0) - rows.mean() @ fit.coefficients
-    mixing, bias = _calibration(fit.held_out, targets[fit.checked])
-    return Model(embedding, fit.coefficients @ mixing, offset @ mixing + bias)
+    fit = _fit(embedding, X, np.eye(codes.max() + 1)[codes])
+    # With a class's only member left out, the model has never seen that class.
+    sizes = np.count_nonzero(fit.checked, axis=0)
+    usable = sizes[fit.checked.argmax(axis=1)] > 1
+    mixing, bias = _calibration(fit.held_out[usable], fit.checked[usable], sizes > 1)
+    model = fit.model
+    return Model(model.embedding, model.coefficients @ mixing, model.offset @ mixing + bias)
 
 
-def _labelled(embedding: Embedding, X: Any) -> tuple[Embedding, Rows]:
+def repeats(columns: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each distinct subject, and each row's subject.
+
+    Equal rows with many cells filled are one subject measured again, or copied. With few cells,
+    different subjects are often equal.
+    """
+    prints = fingerprints(columns)
+    order = np.argsort(prints, kind="stable")
+    is_specific = (columns != 0).sum(axis=1)[order] >= _SPECIFIC_CELLS
+    is_new = (np.diff(prints[order], prepend=-np.inf) > 1e-11) | ~is_specific
+    firsts = np.minimum.reduceat(order, np.flatnonzero(is_new))
+    return np.unique(firsts[np.cumsum(is_new) - 1][np.argsort(order)], return_inverse=True)
+
+
+def _fit(embedding: Embedding, X: Any, targets: np.ndarray) -> _Fit:
     embedding = replace(embedding, scaling=embedding.scaling.completed(X))
-    return replace(embedding, own_edges=None), embedding.apply(X)
+    rows = embedding.apply(X)
+    # A copy of the left-out row would give its target away, and suggest that there is no noise.
+    first, subject = repeats(rows.columns)
+    scatter = 0.0
+    if len(first) < len(subject):
+        means = np.zeros((len(first), targets.shape[1]))
+        np.add.at(means, subject, targets / np.bincount(subject)[subject, None])
+        rows, targets, scatter = rows.take(first), means, np.mean((targets - means[subject]) ** 2)
+    coefficients, prior, checked, held_out = fit_ridge(embedding, rows, targets)
+    if embedding.own_edges is not None and not embedding.own_edges.undone:
+        unaided = embedding.unaided().apply(as_covariates(X)[first[checked]])
+        held_out = held_out + unaided.times(coefficients) - rows.take(checked).times(coefficients)
+    offset = targets.mean(axis=0) - rows.mean() @ coefficients
+    model = Model(replace(embedding, own_edges=None), coefficients, offset)
+    return _Fit(model, rows, prior, held_out, targets[checked], scatter)
 
 
-def _calibration(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _calibration(
+    scores: np.ndarray, targets: np.ndarray, is_seen: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """A multinomial regression on held-out scores, shrunk towards a single temperature.
 
-    The full matrix is needed when a class lies between others, where its own score is flat.
+    The full matrix is needed when a class lies between others, where its own score is flat. Classes
+    that are not seen among the `targets` get the temperature alone.
     """
     n_classes = targets.shape[1]
     design = np.column_stack([scores, np.ones(len(scores))])
-    prior_sd = np.r_[np.full(n_classes, 2.0), 0.5][:, None]
+    identity = np.eye(n_classes + 1, n_classes)
+    prior_sd = np.outer(np.r_[_MIXING_SD * is_seen, _BIAS_SD], is_seen)
 
     def weights(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         # Weak scores are differences in probability, for which K is the right inverse temperature.
-        slope = n_classes * np.exp(parameters[0])
-        departures = prior_sd * parameters[1:].reshape(-1, n_classes)
-        return slope, slope * np.eye(n_classes + 1, n_classes) + departures
+        slope = n_classes * np.exp(_LOG_SLOPE_SD * parameters[0])
+        return slope, slope * (identity + prior_sd * parameters[1:].reshape(-1, n_classes))
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         slope, matrix = weights(parameters)
         log_probabilities = special.log_softmax(design @ matrix, axis=1)
         gradient = design.T @ (np.exp(log_probabilities) - targets)
         value = parameters @ parameters / 2 - np.sum(targets * log_probabilities)
-        return value, parameters + np.r_[slope * np.trace(gradient), (prior_sd * gradient).ravel()]
+        along_slope = _LOG_SLOPE_SD * np.sum(matrix * gradient)
+        return value, parameters + np.r_[along_slope, (slope * prior_sd * gradient).ravel()]
 
     start = np.zeros(1 + (n_classes + 1) * n_classes)
     bounds = [(-10, 10)] + [(None, None)] * (len(start) - 1)

@@ -11,6 +11,7 @@ from ngcs.transfer.design import Design
 # Small p-values count as far as they outnumber uniform ones by this many standard errors.
 _STANDARD_ERRORS = 3
 _MOST_REMOVED = 30
+_SHARE_CAUSED = 0.5
 
 
 def column_relevance(log_pvalues: np.ndarray, support: np.ndarray) -> np.ndarray:
@@ -60,4 +61,9 @@ def nuisance_directions(design: Design, nuisance: Any, rows: Any) -> np.ndarray:
     variances, axes = Design(np.vstack([shifts, -shifts])).principal_axes(_MOST_REMOVED)
     along = np.mean(design.times(axes) ** 2, axis=0)
     chance = np.sqrt(design.variances.sum()) + np.sqrt(along) * (np.sqrt(len(shifts)) + 2)
-    return axes[:, variances * len(shifts) > chance**2]
+    moved = variances * len(shifts)
+    # A nuisance that merely correlates with real clusters moves along their direction too, but
+    # accounts for little of what the columns vary there beyond noise.
+    noise = design.variances @ axes**2
+    is_main_cause = moved / design.n_rows > _SHARE_CAUSED * (along - noise)
+    return axes[:, (moved > chance**2) & is_main_cause]

@@ -109,7 +109,7 @@ def learn_scaling(
     if in_bag is None:
         in_bag = (_column_sums(known, lambda x: x < 0) == 0) & ((share <= 0.5) | counts)
         in_bag &= np.r_[n_levels == 0, np.zeros(n_levels.sum(), bool)]
-        in_bag &= np.count_nonzero(in_bag & (n_present > 0)) >= _SMALLEST_BAG
+        in_bag &= np.count_nonzero(in_bag & (n_present > 0)) >= (1 if counts else _SMALLEST_BAG)
     unit[unit == 0] = np.median(unit[unit > 0]) if unit.any() else 1
     typical_total = float(np.sum(fill[in_bag] / unit[in_bag])) if counts else 0.0
     blank = np.zeros(len(unit))
@@ -138,6 +138,11 @@ def learn_scaling(
     )
     scale = np.sqrt(loudness / np.where(variance > 0, variance, np.inf))
     return replace(scaling, centre=np.where(share > 0.5, mean, 0), scale=scale)
+
+
+def linear_scaling(X: Any, n_levels: np.ndarray) -> Scaling:
+    """The scaling that takes every column as a measurement."""
+    return learn_scaling(X, n_levels, in_bag=np.zeros(len(n_levels) + n_levels.sum(), bool))
 
 
 def _expanded(X: Any, n_levels: np.ndarray, as_sparse: bool, name: str) -> Matrix:
