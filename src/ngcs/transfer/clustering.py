@@ -86,6 +86,10 @@ def by_size(labels: np.ndarray, probabilities: np.ndarray, model: Model) -> Clus
     return Clusters(np.argsort(order)[labels], probabilities[:, order], model)
 
 
+def _gain(space: _Space, fit: Mixture) -> float:
+    return likelihood_gain(space.points, fit.labels, fit.log_prior)
+
+
 class _Search:
     """Fits mixtures in several spaces and from several starts, and lets the edges choose."""
 
@@ -107,23 +111,30 @@ class _Search:
 
     def best(self, n_clusters: int) -> tuple[_Space, Mixture]:
         plain = self._space(["leading"], self.features.shape[1])
-        fits = [*self._guided_fits(n_clusters), (plain, self._covariate_led(plain, n_clusters))]
+        unguided = plain, self._covariate_led(plain, n_clusters)
+        fits = [*self._guided_fits(n_clusters), unguided]
         # Judged on the labels that covariates alone give, a fit cannot agree by copying neighbours.
         unaided = [(space.points @ fit.slopes + fit.offset).argmax(axis=1) for space, fit in fits]
         agreement = np.array([edge_agreement(self.adjacency, labels).sum() for labels in unaided])
+        plain_gain = _gain(*unguided)
         if (most := agreement.max()) * self.n_edges > n_clusters**2 * np.log1p(self.n_edges) / 2:
-            # The first fit leans least on the network, and stays unless beaten by two errors.
-            agreement[0] += 2 * np.sqrt(2 * most / self.n_edges)
-            return self._refined(*fits[np.argmax(agreement)])
+            space, fit = fits[np.argmax(agreement)]
+            # The first fit leans least on the network. Where edges cannot tell, its columns do.
+            if agreement[0] > most - 2 * np.sqrt(2 * most / self.n_edges):
+                space, fit = max(
+                    fits[0], (space, fit), key=lambda rival: _gain(fits[0][0], rival[1])
+                )
+            # Neighbours also agree on smooth traits. Cutting one up must not hide real clusters.
+            shares = np.log(fit.membership.mean(axis=0) + 1e-12) + 0 * fit.log_prior
+            is_smooth = likelihood_gain(space.points, fit.labels, shares) <= 0
+            if not (is_smooth and plain_gain > max(_gain(space, fit), 0)):
+                return self._refined(space, fit)
         # Covariates and edges have no clusters in common: take those of whichever has any.
-        fit = fits[-1][1]
-        if 1 < n_clusters <= self.spectral.shape[1] and (
-            likelihood_gain(plain.points, fit.labels, fit.log_prior) <= 0
-        ):
+        if 1 < n_clusters <= self.spectral.shape[1] and plain_gain <= 0:
             space = self._space(["far"], n_clusters)
             start = self._kmeans(unit_rows(self.spectral[:, :n_clusters]), n_clusters)
             return space, fit_mixture(space.points, self.adjacency, start, n_clusters)
-        return fits[-1 if plain.points.size else 0]
+        return unguided if plain.points.size else fits[0]
 
     def count(self) -> int:
         """The number of clusters that best predicts a node's covariates from its neighbours'."""
@@ -166,8 +177,9 @@ class _Search:
             self._smoothed(far.points),
             self._smoothed(spectral),
             unit_rows(spectral),
+            unit_rows(self.spectral[:, :n_clusters]),
         ]
-        for points in starts:
+        for points in filter(np.size, starts):
             start = self._kmeans(points, n_clusters)
             fits.append((space, fit_mixture(space.points, self.adjacency, start, n_clusters)))
         return fits

@@ -179,5 +179,7 @@ def _calibration(
     start = np.zeros(1 + (n_classes + 1) * n_classes)
     bounds = [(-10, 10)] + [(None, None)] * (len(start) - 1)
     found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12)
-    matrix = weights(found.x)[1]
+    # A fit flatters itself by its effective parameters, which the penalty paid estimates.
+    optimism = (2 * _OPTIMISM + found.x[1:] @ found.x[1:]) / max(len(scores), 2 * _OPTIMISM)
+    matrix = weights(found.x)[1] / (1 + optimism * (len(scores) > 0))
     return matrix[:-1], matrix[-1]

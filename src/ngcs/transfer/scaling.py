@@ -15,7 +15,7 @@ from ngcs._compute.arrays import Matrix, as_covariates
 from ngcs._compute.memory import require_memory
 
 # Fewer columns than this say too little about a row's length to divide by it.
-_SMALLEST_BAG = 50
+_SMALLEST_BAG, _FEWEST_SKEWED = 50, 20
 # Beside a bag, whose rows have length 1, a measurement is as loud as its leading components.
 _MEASUREMENT_VARIANCE = 0.05
 _ORDINARY_KURTOSIS = 4
@@ -107,9 +107,14 @@ def learn_scaling(
     is_indicator = np.arange(len(unit)) >= len(n_levels)
     share = (n_present + n_missing) / n_rows
     if in_bag is None:
-        in_bag = (_column_sums(known, lambda x: x < 0) == 0) & ((share <= 0.5) | counts)
-        in_bag &= np.r_[n_levels == 0, np.zeros(n_levels.sum(), bool)]
-        in_bag &= np.count_nonzero(in_bag & (n_present > 0)) >= (1 if counts else _SMALLEST_BAG)
+        amounts = _column_sums(known, lambda x: x < 0) == 0
+        amounts &= np.r_[n_levels == 0, np.zeros(n_levels.sum(), bool)]
+        squares = _map_cells(known, lambda x, _, j: (x / np.where(unit > 0, unit, 1)[j]) ** 2)
+        # Amounts whose standard deviation passes their mean vary by factors, not by differences.
+        skewed = amounts & (squares.sum(axis=0) > 2 * n_present) & (share > 0.5)
+        in_bag = amounts & ((share <= 0.5) | skewed | counts)
+        is_large = np.count_nonzero(in_bag & (n_present > 0)) >= _SMALLEST_BAG
+        in_bag &= counts or is_large or np.count_nonzero(skewed) >= _FEWEST_SKEWED
     unit[unit == 0] = np.median(unit[unit > 0]) if unit.any() else 1
     typical_total = float(np.sum(fill[in_bag] / unit[in_bag])) if counts else 0.0
     blank = np.zeros(len(unit))
