@@ -76,6 +76,25 @@ def test_clusters_do_not_follow_a_nuisance(rng, draw, mixing):
     assert error(labels, np.r_[data.g1, data.g2]) < 0.05
 
 
+def test_households_do_not_hide_clear_clusters(rng, draw):
+    data, household = draw(signal=1.5), np.arange(600) // 3
+    data.X1[:, -10:] += 0.7 * rng.normal(size=(200, 10))[household]
+    labels = NGClu(3).fit_predict(data.X1, network=household[:, None] == household)
+    assert error(labels, data.g1) < 0.05
+
+
+def test_a_nuisance_that_only_correlates_with_the_clusters_leaves_them(rng, draw):
+    data = draw(k=2, signal=1)
+    model = NGClu(2).fit(data.X1, network=data.A, nuisance=0.5 * data.g1 + rng.normal(size=600))
+    assert error(model.predict(data.X3), data.g3) < 0.02
+
+
+def test_skewed_amounts_are_clustered_on_their_logarithms(draw):
+    data = draw(signal=1)
+    model = NGClu(3).fit(np.exp(1.5 * data.X1[:, :60]), network=data.A)
+    assert error(model.predict(np.exp(1.5 * data.X3[:, :60])), data.g3) < 0.12
+
+
 @pytest.mark.parametrize(("k", "mixing"), [(2, 0.1), (3, 0.3), (5, 0.1), (3, 1)])
 def test_the_number_of_clusters_is_found(draw, k, mixing):
     data = draw(k=k, signal=1.5, mixing=mixing)

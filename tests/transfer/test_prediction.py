@@ -116,6 +116,7 @@ def test_a_class_between_two_others_is_not_masked(rng, draw):
     )
     model = NGClassifier().fit(X2, data.g2, X_linked=X1, network=data.A)
     assert model.score(X3, data.g3) > 0.95
+    assert model.predict_proba(X3).max(axis=1).mean() > 0.93
 
 
 def test_mixed_tables_with_gaps_and_text_labels(rng, draw):
@@ -169,6 +170,38 @@ def test_least_squares_on_linked_rows_features_carries_over_to_new_rows(draw, ki
         for X, groups in ((data.X1, data.g1), (data.X2, data.g2))
     )
     assert linked < 1.2 * unlinked
+
+
+@pytest.mark.parametrize("k", [2, 5])
+def test_one_label_a_class_is_enough(draw, k):
+    data = draw(k=k, signal=2.5)
+    rows = np.unique(data.g2, return_index=True)[1]
+    model = NGClassifier().fit(data.X2[rows], data.g2[rows], **data.linked)
+    assert model.score(data.X3, data.g3) > 0.8
+
+
+def test_copies_of_labelled_rows_change_nothing(rng, draw):
+    data = draw()
+    y, copies = data.g2 + rng.normal(size=100), np.r_[0:100, rng.integers(100, size=150)]
+    once, again = (
+        NGReg().fit(data.X2[rows], y[rows], **data.linked).predict(data.X3, return_std=True)
+        for rows in (np.arange(100), copies)
+    )
+    np.testing.assert_allclose(again, once, atol=1e-6)
+
+
+def test_a_wild_cell_in_study_one_does_not_silence_its_column(rng, draw):
+    data = draw(n=300)
+    data.X1[0, -1] = 99999
+    model = NGReg().fit(data.X2, 3 * data.X2[:, -1] + 0.1 * rng.normal(size=300), **data.linked)
+    assert model.coef_[-1] == pytest.approx(3, abs=0.2)
+
+
+def test_a_response_that_adds_up_sparse_amounts_is_fitted_as_such(rng, draw):
+    data, slopes = draw(), rng.normal(size=60)
+    X1, X2 = rng.exponential(size=(2, 600, 60)) * (rng.random((2, 600, 60)) < 0.2)
+    model = NGReg().fit(X2, X2 @ slopes + 0.1 * rng.normal(size=600), X_linked=X1, network=data.A)
+    np.testing.assert_allclose(model.coef_, slopes, atol=0.05)
 
 
 def test_the_comparison_and_the_markers_tell_the_truth(draw):

@@ -185,8 +185,8 @@ class NGReg(RegressorMixin, _TransferEstimator):
     Attributes
     ----------
     coef_ : ndarray of shape (n_features,)
-        In the order of X's columns; NaN for a categorical one. For a table of words or counts the
-        model is not linear, and this is the closest linear one.
+        In the order of X's columns; NaN for a categorical one. For words, counts or skewed amounts
+        the model is not linear, and this is the closest linear one.
     intercept_ : float
     selector_ : NGCS
         The fitted selector.

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from ngcs._compute.progress import stage
 from ngcs._compute.threads import own_threads
@@ -20,6 +21,7 @@ MOST_AUTO_CLUSTERS = 20
 # One more cluster must add this share of what the others have gained.
 _WORTH_A_CLUSTER = 0.03
 _COUNTING_STEPS = 6
+_PIECES_A_CLUSTER = 10
 _ROWS_A_DIMENSION = 10
 _SMOOTHING_STEPS = 4
 _KMEANS_STARTS, _SAMPLE_ROWS = 4, 3000
@@ -117,6 +119,10 @@ class _Search:
         unaided = [(space.points @ fit.slopes + fit.offset).argmax(axis=1) for space, fit in fits]
         agreement = np.array([edge_agreement(self.adjacency, labels).sum() for labels in unaided])
         plain_gain = _gain(*unguided)
+        # Households, say, are too small for their edges to tell which way to cut the whole.
+        pieces = np.bincount(csgraph.connected_components(self.adjacency, directed=False)[1])
+        if plain.points.size and pieces.max() * n_clusters * _PIECES_A_CLUSTER < self.n_linked:
+            return max(fits, key=lambda rival: likelihood_gain(plain.points, rival[1].labels))
         if (most := agreement.max()) * self.n_edges > n_clusters**2 * np.log1p(self.n_edges) / 2:
             space, fit = fits[np.argmax(agreement)]
             # The first fit leans least on the network. Where edges cannot tell, its columns do.
@@ -125,8 +131,7 @@ class _Search:
                     fits[0], (space, fit), key=lambda rival: _gain(fits[0][0], rival[1])
                 )
             # Neighbours also agree on smooth traits. Cutting one up must not hide real clusters.
-            shares = np.log(fit.membership.mean(axis=0) + 1e-12) + 0 * fit.log_prior
-            is_smooth = likelihood_gain(space.points, fit.labels, shares) <= 0
+            is_smooth = likelihood_gain(space.points, fit.labels) <= 0
             if not (is_smooth and plain_gain > max(_gain(space, fit), 0)):
                 return self._refined(space, fit)
         # Covariates and edges have no clusters in common: take those of whichever has any.
@@ -150,12 +155,15 @@ class _Search:
         smoothed = self._smoothed(points, 2)
         best, best_gain = 1, 0.0
         for count in range(2, min(MOST_AUTO_CLUSTERS, self.n_linked // 2) + 1):
-            starts = [kmeans(p, count, self.rng, 2, _SAMPLE_ROWS) for p in (smoothed, points)]
+            guides = [smoothed, points]
+            if count == self.spectral.shape[1]:
+                guides.append(unit_rows(self.spectral))
+            starts = [kmeans(guide, count, self.rng, 2, _SAMPLE_ROWS) for guide in guides]
             fits = [fit_mixture(points, self.adjacency, s, count, _COUNTING_STEPS) for s in starts]
             gain = max(likelihood_gain(points, fit.labels, fit.log_prior) for fit in fits)
             if gain > (1 + _WORTH_A_CLUSTER * (count - best)) * best_gain:
                 best, best_gain = count, gain
-            elif count > best + 1:
+            elif count > best + 2:
                 break
         return best
 

@@ -157,8 +157,12 @@ def edge_agreement(adjacency: sparse.csr_array, labels: np.ndarray) -> np.ndarra
     return np.einsum("ij,ij->i", members @ lift, neighbours)
 
 
-def likelihood_gain(points: np.ndarray, labels: np.ndarray, log_prior: np.ndarray) -> float:
+def likelihood_gain(
+    points: np.ndarray, labels: np.ndarray, log_prior: np.ndarray | None = None
+) -> float:
     """How much likelier the centred `points` are in these clusters than in one, by BIC."""
+    if log_prior is None:
+        log_prior = np.tile(np.log(np.bincount(labels) + 1e-9), (len(labels), 1))
     n_clusters = log_prior.shape[1]
     # Beyond so many rows, a sample shows the gain per row well enough.
     rows = np.s_[:: len(points) // _SCORED_ROWS + 1]
