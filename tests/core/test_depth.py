@@ -142,3 +142,12 @@ def test_a_constant_column_among_counts_is_called_one(draw_tissue):
     network, _, _, counts = draw_tissue(300, 100)
     found = select_covariates(np.column_stack([counts, np.full(300, 3)]), network)
     assert found.notes[-1] == "constant column"
+
+
+@pytest.mark.parametrize(("n_columns", "n_rising"), [(12, 9), (40, 30)])
+def test_a_gradient_in_most_of_a_small_table_is_a_signal(rng, draw_map, n_columns, n_rising):
+    network, points = draw_map(800)
+    X = rng.poisson(5 * np.exp(1.5 * points[:, :1] * (np.arange(n_columns) < n_rising)))
+    found = select_covariates(X, network)
+    assert found.depth is None
+    assert found.support[:n_rising].all()

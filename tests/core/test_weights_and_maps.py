@@ -6,6 +6,7 @@ from scipy import linalg, sparse
 from scipy.spatial.distance import cdist
 
 from ngcs.networks.adjacency import as_adjacency
+from ngcs.networks.generators import sbm
 from ngcs.networks.maps import is_map, slow_waves
 from ngcs.networks.weights import tame_weights
 from ngcs.selection import select_covariates
@@ -79,3 +80,11 @@ def test_a_large_map_is_reordered_without_mixing_up_its_rows(rng, draw_map):
     assert found.support.sum() <= 4
     np.testing.assert_array_equal(found.depth.totals, totals)
     assert np.sum((found.embedding.T @ (points[:, 0] - 0.5)) ** 2) > 0.9 * 12_000 / 12
+
+
+def test_a_few_strong_ties_stand_out_among_many_weak_ones(rng):
+    labels = np.arange(900) % 3
+    strong = sbm(labels, np.eye(3), 2.5, rng)
+    weak = sbm(labels, np.ones((3, 3)), 30, rng)
+    X = rng.normal(size=(900, 100)) + np.outer(labels == 0, np.arange(100) < 20)
+    assert select_covariates(X, weak.maximum(50 * strong)).support[:20].mean() > 0.8

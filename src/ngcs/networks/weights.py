@@ -7,11 +7,9 @@ from ngcs.networks.adjacency import normalized, reweighted
 from ngcs.networks.maps import is_map
 from ngcs.networks.spectrum import leading_eigenpairs, noise_edge
 
-_POWERS = (0.0, 0.5, 1.0)
-# Each node keeps about this many edges at the full weight, so that no few edges dominate.
-_FULL_EDGES = 3
+_FULL_EDGES = (3, 1)
 _EIGENVALUES = 8
-# A higher power must do this much better, since the eigenvalues of noise vary too.
+# Sharper weights must do this much better, since the eigenvalues of noise vary too.
 _MARGIN = 1.03
 _SAMPLED_EDGES = 5000
 
@@ -19,7 +17,7 @@ _SAMPLED_EDGES = 5000
 def tame_weights(adjacency: sparse.csr_array) -> sparse.csr_array:
     """The same edges, with their weights capped, scaled to at most 1, and raised to 0, ½ or 1.
 
-    The power is the one under which the leading eigenvalues are largest and clearest of noise. So
+    The cap and power are those under which the leading eigenvalues are largest and clearest of noise. So
     stray or irrelevant weights are dropped, and informative ones are kept. On a map, whose
     eigenvalues are all near 1, it is ½ if heavier edges join closer nodes, and otherwise 0.
 
@@ -32,23 +30,26 @@ def tame_weights(adjacency: sparse.csr_array) -> sparse.csr_array:
     flat = reweighted(adjacency, np.ones(len(weights)))
     if weights.min() == weights.max():
         return flat
-    rank = max(len(weights) // 2, len(weights) - _FULL_EDGES * n_nodes)
-    cap = np.partition(weights, rank)[rank]
-    # Where most weights tie at the bottom, as counts of ties do, the cap must leave some above.
-    if cap == weights.min() and np.sum(weights > cap) > n_nodes / 2:
-        cap = min(np.median(weights[weights > cap]), 4 * cap)
-    # The floor keeps squared weights within single precision.
-    capped = np.clip(weights, 1e-12 * cap, cap) / cap
-    if capped.min() == 1:
-        return flat
+    # At most half of the edges, and about this many a node, keep the full weight.
+    ranks = np.maximum(len(weights) // 2, len(weights) - n_nodes * np.array(_FULL_EDGES))
+    cap, high_cap = np.partition(weights, ranks)[ranks]
+    capped = _capped(weights, cap)
     if is_map(adjacency):
         return reweighted(adjacency, np.sqrt(capped)) if _mark_closeness(flat, capped) else flat
-    best, best_contrast = flat, -np.inf
-    for power in _POWERS:
-        candidate = reweighted(adjacency, capped**power)
+    candidates = [np.sqrt(capped), capped] if capped.min() < 1 else []
+    if high_cap > cap:
+        sharp = _capped(weights, high_cap)
+        candidates += [sharp] if candidates else [np.sqrt(sharp), sharp]
+    best, best_contrast = flat, _contrast(flat) if candidates else 0.0
+    for candidate in (reweighted(adjacency, values) for values in candidates):
         if (contrast := _contrast(candidate)) > _MARGIN * best_contrast + 0.005:
             best, best_contrast = candidate, contrast
     return best
+
+
+def _capped(weights: np.ndarray, cap: float) -> np.ndarray:
+    # The floor keeps squared weights within single precision.
+    return np.clip(weights, 1e-12 * cap, cap) / cap
 
 
 def _contrast(adjacency: sparse.csr_array) -> float:

@@ -10,7 +10,7 @@ from ngcs.selection.depth.composition import without_composition
 from ngcs.selection.depth.counts import Counts, find_counts
 from ngcs.selection.depth.sums import Sums, lifted
 
-_FEWEST_COLUMNS = 8
+_FEWEST_COLUMNS, _SMALL_TABLE = 8, 100
 # Depth scales nearly every column. A factor that few columns share is a signal.
 _LEAST_SHARE = 0.3
 _LEAST_VARIATION = 0.02
@@ -118,7 +118,7 @@ def _estimated_totals(sums: Sums, positions: np.ndarray | None) -> np.ndarray | 
     # No column may carry so much of the totals that its own pattern passes for depth.
     cap = means.sum() * max(0.01, 2 / n_columns)
     weights = (means > 0) * cap / np.maximum(means, cap)
-    if not _has_common_factor(sums, weights, means, variances):
+    if not _has_common_factor(sums, weights, means, variances, positions):
         return None
     kept, totals = weights, sums.across(weights, means)
     # Columns that ignore depth would flatten the totals, so that all others seemed patterned.
@@ -155,7 +155,11 @@ def _estimated_totals(sums: Sums, positions: np.ndarray | None) -> np.ndarray | 
 
 
 def _has_common_factor(
-    sums: Sums, weights: np.ndarray, means: np.ndarray, variances: np.ndarray
+    sums: Sums,
+    weights: np.ndarray,
+    means: np.ndarray,
+    variances: np.ndarray,
+    positions: np.ndarray | None,
 ) -> bool:
     """Whether two halves of the columns agree on the totals, and enough columns rise with them."""
     n_rows = sums.values.shape[0]
@@ -175,5 +179,11 @@ def _has_common_factor(
     noise = (variances * np.where(is_odd, *spreads[::-1]))[used]
     noise /= n_rows * (means[used] * shared) ** 2
     trust = 1 / (1 + noise)
+    least = _LEAST_SHARE
+    if positions is not None and len(slopes) < _SMALL_TABLE:
+        # Depth also differs between neighbours. A factor that does not is suspect in a small table.
+        centred = positions - positions.mean(axis=0)
+        smooth = centred @ np.linalg.lstsq(centred, halves.T)[0]
+        least = 0.9 if smooth[:, 0] @ smooth[:, 1] > 0.75 * shared * n_rows else least
     # If the slopes are 0 or one other value, this ratio is the share that have the other.
-    return bool((trust @ slopes) ** 2 > _LEAST_SHARE * trust.sum() * (trust @ (slopes**2 - noise)))
+    return bool((trust @ slopes) ** 2 > least * trust.sum() * (trust @ (slopes**2 - noise)))
