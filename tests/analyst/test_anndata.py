@@ -85,3 +85,28 @@ def test_results_go_to_var_by_name(study):
     assert adata.var.ngcs_selected[["signal", "c"]].tolist() == [True, False]
     assert adata.var.ngcs_note["c"] == "not fitted"
     adata.write_h5ad("annotated.h5ad")
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_graph_made_from_components_of_x(rng, read, is_stored):
+    X, points = rng.normal(size=(300, 200)), rng.random((300, 2))
+    components = np.linalg.svd(X - X.mean(axis=0))[0][:, :2]
+    adata = anndata.AnnData(X, obsp={"graph": nearest_neighbor_network(components, 10)})
+    adata.obsm = {"spatial": points} | ({"X_pca": components} if is_stored else {})
+    assert (read(adata).weights != nearest_neighbor_network(points)).nnz == 0
+    adata.obsp["graph"] = nearest_neighbor_network(points, 10)
+    assert (read(adata).weights != adata.obsp["graph"]).nnz == 0
+
+
+def test_own_array_of_coordinates_needs_no_ids(study):
+    adata = anndata.AnnData(study.table, obsm={"map": study.X[:, :2]})
+    found = read_study(adata, coordinates=adata.obsm["map"])
+    np.testing.assert_array_equal(found.coordinates, study.X[:, :2])
+
+
+def test_unused_column_of_lists(study):
+    adata = anndata.AnnData(study.table, obsp={"ties": study.A})
+    adata.obs["tags"] = [["a", "b"]] * 60
+    table = study.table.assign(tags=adata.obs.tags)
+    for found in (read_study(adata), read_study(table, study.A, exclude="tags")):
+        np.testing.assert_array_equal(found.linked.values, study.X)

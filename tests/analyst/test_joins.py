@@ -47,7 +47,7 @@ def test_points_in_python(spots):
     for X, given in [
         (table, points[::-1]),
         (table, points[::-1].reset_index()),
-        (table, points.to_numpy()),
+        (table.reset_index(drop=True), points.to_numpy()),
         (table.to_numpy(), points.reset_index(drop=True)),
         (table.join(points), ["x", "y"]),
     ]:
@@ -55,8 +55,10 @@ def test_points_in_python(spots):
         assert_same(study.weights, nearest_neighbor_network(points))
         np.testing.assert_array_equal(study.coordinates, points)
         np.testing.assert_array_equal(study.linked.values, table)
-    with pytest.raises(InputError, match="by_position=True"):
-        read_study(table, coordinates=points.reset_index(drop=True))
+    for bare in (points.reset_index(drop=True), points.to_numpy()):
+        with pytest.raises(InputError, match="by_position=True"):
+            read_study(table, coordinates=bare)
+        assert_same(read_study(table, coordinates=bare, by_position=True).coordinates, points)
 
 
 def test_shuffled_rows_follow_their_default_index(spots):
@@ -189,6 +191,8 @@ DISTANCES = {
     "many dimensions": lambda P, rng: cdist(*2 * [rng.normal(size=(N, 50))], "correlation").round(
         9
     ),
+    "rounding on the diagonal": lambda P, rng: cdist(P, P) ** 4 / 1e12 + 2e-16 * np.eye(N),
+    "squared and near": lambda P, rng: cdist(P, P) ** 2 * (cdist(P, P) < 300),
     "nearest only": lambda P, rng: nearest_neighbor_network(P, 8).toarray() * cdist(P, P),
 }
 
@@ -199,7 +203,7 @@ def test_distances_are_no_weights(spots, rng, load, refusal, kind):
     distances = DISTANCES[kind](points.to_numpy(), rng)
     with pytest.raises(InputError, match="weights='similarities'"):
         read_study(table, distances)
-    rows, columns = np.triu(distances).nonzero()
+    rows, columns = np.triu(distances, 1).nonzero()
     edges = {
         "from": table.index[rows],
         "to": table.index[columns],
@@ -207,7 +211,9 @@ def test_distances_are_no_weights(spots, rng, load, refusal, kind):
     }
     pd.DataFrame(edges).to_csv("edges.csv", index=False)
     assert "--weights similarities" in refusal()
-    np.testing.assert_allclose(load("--weights similarities").network.toarray(), distances)
+    np.testing.assert_allclose(
+        load("--weights similarities").network.toarray(), distances, atol=1e-15
+    )
     if kind in ("euclidean", "squared", "nearest only"):
         assert_same(load("--weights distances").network, nearest_neighbor_network(points))
 
@@ -254,7 +260,9 @@ def test_neighbours_are_found_among_the_rows_that_stay(spots, load, options):
 
 
 @pytest.mark.parametrize("holder", ["table", "points"])
-@pytest.mark.parametrize("name", ["library_id", "sample", "batch", "glass"])
+@pytest.mark.parametrize(
+    "name", ["library_id", "sample", "batch", "ImageNumber", "region", "glass"]
+)
 def test_sections_that_share_coordinates(spots, load, refusal, name, holder):
     frames = dict(zip(("points", "table"), spots, strict=True))
     if name == "glass":  # only coinciding points give away a column of another name
@@ -282,9 +290,11 @@ def test_visium_positions(spots, load, header):
     assert_same(load("--coordinates xy.csv").network, nearest_neighbor_network(pixels))
 
 
-def test_spots_off_the_tissue_need_no_row(spots, load, refusal):
+@pytest.mark.parametrize("header", [True, False])
+def test_spots_off_the_tissue_need_no_row(spots, load, refusal, header):
     points, table = spots
-    points.assign(in_tissue=1 * (np.arange(N) < 50)).to_csv("xy.csv")
+    listed = pd.DataFrame({"in_tissue": 1 * (np.arange(N) < 50), "row": 2, "col": 3}, points.index)
+    listed.join(points).to_csv("xy.csv", header=header)
     table[:50].to_csv("table.csv")
     assert_same(load("--coordinates xy.csv").network, nearest_neighbor_network(points[:50]))
     table[:49].to_csv("table.csv")
@@ -353,3 +363,107 @@ def test_spatial_weights(study, refusal):
     fields = {"sparse": study.A[::-1, ::-1], "id_order": list(study.table.index[::-1])}
     weights = type("W", (), {"__module__": "libpysal.weights", **fields})()
     assert_same(read_study(study.table, weights).weights, study.A)
+
+
+def test_any_column_of_the_points_may_label_sections(spots, load, refusal):
+    spots[0].assign(glass=np.arange(N) // 60).to_csv("xy.csv")
+    assert "--sections glass" in refusal("--coordinates xy.csv")
+    spots[0].assign(kind=np.arange(N) % 2).to_csv("xy.csv")
+    assert_same(load("--coordinates xy.csv").network, nearest_neighbor_network(spots[0]))
+
+
+@pytest.mark.parametrize("sections", [None, "slide,fov"])
+def test_fields_within_slides(spots, sections):
+    points, table = spots
+    table = table.assign(slide=np.arange(N) // 60, fov=np.arange(N) // 30 % 2)
+    study = read_study(table, coordinates=points, sections=sections)
+    assert_same(study.weights, nearest_neighbor_network(points, sections=np.arange(N) // 30))
+    assert study.linked.labels == list("abc")
+
+
+@pytest.mark.parametrize(
+    ("node", "row", "fault"),
+    [
+        ("S{:03d}".format, "S{}".format, "leading zeros"),
+        (lambda k: "1e+05" if k == 9 else f"{k + 1}0000", lambda k: f"{k + 1}0000", "scientific"),
+        ("A{}-1".format, "A{}.1".format, "punctuation"),
+    ],
+)
+def test_ids_spelled_otherwise(study, refusal, node, row, fault):
+    pd.DataFrame(study.pairs, columns=["from", "to"]).map(node).to_csv("edges.csv", index=False)
+    study.table.set_axis(pd.Index(map(row, range(60)), name="id")).to_csv("table.csv")
+    assert fault in refusal("--keep-common")
+
+
+def test_padded_ids_off_by_one(study, load):
+    np.savetxt("edges.csv", study.pairs, fmt="S%03d")
+    study.table.set_axis([f"S{k + 1:03d}" for k in range(60)]).to_csv("table.csv")
+    assert_same(load("--id-base 0").network, study.A)
+
+
+def test_row_numbers_of_pandas_do_not_settle_the_id_base(study, load, refusal):
+    np.savetxt("edges.csv", study.pairs[study.pairs.max(axis=1) < 59] + 1, fmt="%d")
+    study.table.reset_index(drop=True).to_csv("table.csv")
+    assert "--id-base" in refusal()
+    assert_same(load("--id-base 1").network[:59, :59], study.A[:59, :59])
+    assert_same(load("--id-base 0").network[1:, 1:], study.A[:59, :59])
+
+
+def test_nameless_vertices_beside_shuffled_numbers(study):
+    graph = igraph.Graph(study.pairs.tolist())
+    table = study.table.set_axis(pd.RangeIndex(60, name="id"))[::-1].reset_index()
+    with pytest.raises(InputError, match="id_base=0"):
+        read_study(table, graph)
+    assert_same(read_study(table, graph, id_base=0).weights, study.A[::-1, ::-1])
+    assert_same(read_study(table, graph, by_position=True).weights, study.A)
+
+
+def test_two_modes_under_unknown_names(study, refusal):
+    pairs = [(i, j) for i in range(60) for j in range(45) if (i + j) % 4 == 0]
+    pd.DataFrame(pairs, columns=["bee", "flower"]).to_csv("edges.csv", index=False)
+    study.table.set_axis(pd.RangeIndex(60, name="id")).to_csv("table.csv")
+    assert "two kinds of thing" in refusal()
+
+
+@pytest.mark.parametrize("name", ["X", "index"])
+def test_row_numbers_with_gaps_are_no_end_of_an_edge(study, load, name):
+    edges = pd.DataFrame(study.pairs, 2 * np.arange(len(study.pairs)), ["V1", "V2"])
+    edges.to_csv("edges.csv", index_label=name)
+    study.table.set_axis(pd.RangeIndex(60, name="id")).to_csv("table.csv")
+    assert_same(load("--keep-common").network, study.A)
+
+
+@pytest.mark.parametrize("kind", ["frame", "networkx", "igraph"])
+def test_attribute_named_distance(spots, kind):
+    points, table = spots
+    i, j = np.triu_indices(N, 1)
+    ends = {"source": table.index[i], "target": table.index[j]}
+    network = pd.DataFrame(ends).assign(distance=cdist(points, points)[i, j])
+    network = network if kind == "frame" else nx.from_pandas_edgelist(network, edge_attr=True)
+    network = igraph.Graph.from_networkx(network) if kind == "igraph" else network
+    with pytest.raises(InputError, match="weights='distances'"):
+        read_study(table, network)
+    found = read_study(table, network, weights="distances")
+    assert_same(found.weights, nearest_neighbor_network(points))
+    with pytest.raises(InputError, match="have no weight"):
+        read_study(table, pd.DataFrame(ends)[:500], weights="distances")
+
+
+def test_side_file_with_other_ids_is_not_joined_by_position(study, refusal):
+    pd.DataFrame({"z": study.X[:, 1], "who": "P" + study.table.index}).to_csv("z.csv", index=False)
+    assert "has no row for 60 ids" in refusal("--nuisance z.csv:z")
+    pd.DataFrame({"who": range(500, 560), "z": study.X[:, 1]}).to_csv("z.csv", index=False)
+    assert "'who' may be the ids" in refusal("--nuisance z.csv:z")
+
+
+def test_side_file_with_numbered_ids_in_a_later_column(study, load):
+    np.savetxt("edges.csv", study.pairs + 500, fmt="%d")
+    study.table.set_axis(pd.RangeIndex(500, 560, name="id")).to_csv("table.csv")
+    pd.DataFrame({"z": study.X[:, 1], "eid": range(500, 560)})[::-1].to_csv("z.csv", index=False)
+    np.testing.assert_array_equal(load("--nuisance z.csv:z").nuisance.numbers, study.X[:, 1:2])
+
+
+def test_first_column_taken_for_ids_is_listed(study, ngcs):
+    sparse.save_npz("a.npz", study.A)
+    study.table.set_axis(pd.RangeIndex(1, 61, name="day")).to_csv("table.csv")
+    assert ngcs("--network a.npz").rows["day"]["note"] == "ids"

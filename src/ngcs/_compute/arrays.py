@@ -30,7 +30,8 @@ def unmasked(values: Any) -> np.ndarray:
     """An array in which masked cells are missing: NaN, or None among text."""
     if not np.ma.is_masked(values):
         return np.asarray(values)
-    return np.where(values.mask, np.nan if values.dtype.kind in "biuf" else None, values.data)
+    gap: Any = np.nan if values.dtype.kind in "biuf" else None
+    return np.where(values.mask, gap, values.data)
 
 
 def compressed(X: Any) -> Any:

@@ -32,7 +32,9 @@ def covariates_of(
     labels = [j for j in label_columns(frame, every) if j not in picked]
     reasons = dict.fromkeys(labels, "row labels") | reasons
     # A column that is not named as ids are must not vanish from the results without a word.
-    is_quiet = frame.is_file or id_rank(frame.id_name) > ROW_LABEL
+    is_count = frame.has_header and frame.id_columns == (0,) and frame.column(0).is_counter(True)
+    is_quiet = id_rank(frame.id_name) > ROW_LABEL * (not frame.is_file)
+    is_quiet |= frame.is_file and not is_count
     reasons |= dict.fromkeys(() if is_quiet else frame.id_columns, "ids")
     used = [j for j in picked or range(len(frame.names)) if j not in reasons]
     used = [j for j in used if j not in frame.id_columns]
@@ -70,16 +72,27 @@ def side_columns(other: Frame, picked: Sequence[str], table: Frame, named: str |
     name = shared_id_name(other, table.id_name if id_rank(table.id_name) != ROW_LABEL else None)
     name = name or shared_id_name(other, named)
     other = identify(other, set(table.ids or ()), name, data)
-    if other.id_columns and not (name or other.is_file or other.has_index):
-        column = other.column(other.id_columns[0])
-        if len(other.id_columns) == 1 and not id_rank(other.id_name) and not column.is_wordy():
-            if not table.ids:
-                return other.with_ids([]), data or list(range(len(other.names)))
-            raise InputError(
-                f"{other.source}: column {other.id_name!r} may be the ids. If it is, rename it "
-                "'id'. If not, add a column 'id'."
-            )
+    if other.ids is None and table.ids and not name:
+        # Ids that match none of the table's must not give way to a join by position.
+        other = identify(other, data=data)
+        first = other.column(0)
+        is_key = other.is_file and first.share_distinct() == 1 and first.is_whole()
+        if other.ids is None and is_key and data and 0 not in data:
+            raise _may_be_ids(other, 0)
+    if len(other.id_columns) == 1 and not (name or other.is_file or other.has_index):
+        [position] = other.id_columns
+        if not id_rank(other.id_name) and not other.column(position).is_wordy():
+            if table.ids:
+                raise _may_be_ids(other, position)
+            return other.with_ids([]), data or list(range(len(other.names)))
     return other, data or data_columns(other)
+
+
+def _may_be_ids(frame: Frame, position: int) -> InputError:
+    return InputError(
+        f"{frame.source}: column {frame.names[position]!r} may be the ids. If it is, rename it "
+        "'id'. If not, add a column 'id'."
+    )
 
 
 def as_nuisance(parts: list[Table]) -> Nuisance | None:

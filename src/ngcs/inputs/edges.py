@@ -9,8 +9,8 @@ import numpy as np
 from ngcs.inputs.column import Column, as_ids, first_of_run, whole_numbers
 from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.frame import Frame, finite_numbers, to_table
-from ngcs.inputs.graph import Graph, from_edges, from_matrix
-from ngcs.inputs.ids import SURE, id_rank, identify
+from ngcs.inputs.graph import Graph, from_edges, from_matrix, named_distances, weighted_by
+from ngcs.inputs.ids import ROW_LABEL, SURE, id_rank, identify
 from ngcs.inputs.matching import positions_in, require_unique
 from ngcs.inputs.options import Options
 from ngcs.inputs.points import from_points, named_axes
@@ -24,6 +24,7 @@ _MADE_UP = re.compile(r"(?i)(column_?|v|x)?\d+")  # as R's V3, which says no mor
 _ROLE = re.compile(r"^.?$|friend|follow|contact|neighbo|partner|peer|parent|manager|other|^end")
 _THINGS = {"item", "product", "movie", "film", "book", "song", "track", "artist", "business"}
 _THINGS |= {"club", "group", "event", "course", "project", "paper", "tag", "word", "term"}
+_THINGS |= {"class", "drug", "disease", "venue", "store", "shop", "place", "topic", "skill"}
 
 
 def _simplified(names: list[str]) -> list[str]:
@@ -56,7 +57,7 @@ def frame_as_graph(
             return from_points(frame, known, options)
     if frame.is_file and _starts_with_header(frame, known):
         frame = _promote_header(frame)
-    positions = _edge_columns(frame, known)
+    positions = _edge_columns(frame, known, options)
     graph = _from_edge_list(frame, positions, options)
     if not starts_with_numbering(frame):
         return graph
@@ -89,10 +90,11 @@ def _starts_with_header(frame: Frame, known: set[str]) -> bool:
     return not any({*first} & {*frame.column(j).take(slice(1, None)).coded()[1]} for j in (0, 1))
 
 
-def _edge_columns(frame: Frame, known: set[str]) -> list[int]:
+def _edge_columns(frame: Frame, known: set[str], options: Options) -> list[int]:
     """The source, the target and perhaps the weight. Unnamed ends are the first to hold ids."""
     simple = _simplified(frame.names)
-    weights = [simple.index(name) for name in WEIGHTS if name in simple]
+    weights = [frame.names.index(name) for name in named_distances(frame.names, options)]
+    weights += [simple.index(name) for name in WEIGHTS if name in simple]
     if (ends := named_endpoints(frame.names)) is None:
         free = [j for j, name in enumerate(simple[:WIDEST_EDGE_LIST]) if name and j not in weights]
         held = [j for j in free if not known.isdisjoint(frame.column(j).sample().coded()[1])]
@@ -103,8 +105,11 @@ def _edge_columns(frame: Frame, known: set[str]) -> list[int]:
             )
         # The edges' own numbers overlap the nodes', but are named so or run far beyond them.
         is_long = frame.n_rows > 2 * len(known) and frame.column(free[0]).is_counter(in_order=True)
-        is_numbered = len(held) > 2 and (is_long or id_rank(frame.names[held[0]]) == SURE)
-        _refuse_attribute_table(frame, free, is_long and len(held) > 2, len(known))
+        first = frame.names[held[0]] if len(held) > 2 else None
+        is_label = first is not None and (first == "X" or id_rank(first) == ROW_LABEL)
+        is_numbered = first is not None and (is_long or is_label or id_rank(first) == SURE)
+        has_edge_numbers = is_numbered and (is_long or (is_label and frame.n_rows != len(known)))
+        _refuse_attribute_table(frame, free, has_edge_numbers, len(known))
         ends = held[1:3] if is_numbered else held[:2] if len(held) > 1 else free[:2]
     after = ends[1] + 1
     is_next_unnamed = after < len(simple) and _MADE_UP.fullmatch(simple[after])
@@ -139,23 +144,17 @@ def _from_edge_list(frame: Frame, positions: list[int], options: Options) -> Gra
     starts, ends = positions_in(ids, sources)[starts], positions_in(ids, targets)[ends]
     names = [frame.names[j] for j in positions]
     if not options.one_mode:
-        _refuse_two_modes(frame.source, names[:2], (sources, targets), bool(np.any(starts == ends)))
+        _refuse_two_modes(frame.source, names[:2], (sources, targets), (starts, ends))
     weights = to_table(frame, positions[2:]).values[:, 0] if names[2:] else np.ones(len(starts))
     how = f"edge list, {names[0]!r} to {names[1]!r}, "
     how += f"weighted by {names[2]!r}" if names[2:] else "unweighted"
     if ignored := [name for j, name in enumerate(frame.names) if name and j not in positions]:
         how += f"; ignored {examples(ignored)}"
     graph = from_edges(starts, ends, weights, ids, frame.source, how)
-    is_complete = len(ids) > 9 and 2 * graph.weights.nnz >= len(ids) * (len(ids) - 1)
-    if is_complete and ignored and not names[2:]:
-        raise InputError(
-            f"{frame.source}: every pair is listed, but none of {examples(ignored)} is known as "
-            "the weight. Give it the name 'weight'."
-        )
-    return replace(graph, weight_name="".join(names[2:]))
+    return weighted_by(graph, "".join(names[2:]), ignored, options)
 
 
-def _refuse_two_modes(source: str, names: list[str], ends: tuple, has_loops: bool) -> None:
+def _refuse_two_modes(source: str, names: list[str], ends: tuple, edges: tuple) -> None:
     """User 5 is not item 5, but where both are numbered they would become one node."""
     if set(ends[0]).isdisjoint(ends[1]):
         return
@@ -165,11 +164,12 @@ def _refuse_two_modes(source: str, names: list[str], ends: tuple, has_loops: boo
     has_thing = not _THINGS.isdisjoint(stems)
     are_ids = all(name.casefold().endswith("id") for name in names)
     few, many = sorted(ends, key=len)
-    is_run = 5 <= len(few) <= len(many) / 2 and first_of_run(whole_numbers(few)) is not None
+    is_run = 5 <= len(few) <= 0.9 * len(many) and first_of_run(whole_numbers(few)) is not None
+    is_short_run = is_run and 2 * len(few) <= len(many)
     # Loops are the sign of numbers that coincide by chance.
-    if (not is_alike and (has_thing or (are_ids and (has_loops or is_run)))) or (
-        is_run and has_loops
-    ):
+    has_loops = bool(np.any(edges[0] == edges[1]))
+    is_unlike = has_thing or (are_ids and (has_loops or is_short_run)) or (is_run and has_loops)
+    if (is_unlike and not is_alike) or (is_short_run and has_loops):
         raise InputError(
             f"{source}: {names[0]!r} and {names[1]!r} look like two kinds of thing, such as users "
             "and items, whose ids overlap by accident. Make a network among the table's rows "

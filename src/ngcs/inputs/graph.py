@@ -1,7 +1,7 @@
 """A network with its node ids: weights, or points still to be linked."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,11 @@ from scipy import sparse
 
 from ngcs._compute.arrays import compressed
 from ngcs.inputs.column import whole_numbers
-from ngcs.inputs.errors import InputError, counted
+from ngcs.inputs.errors import InputError, counted, examples
 from ngcs.inputs.frame import Frame
+from ngcs.inputs.options import Options
+
+_DISTANCE = re.compile(r"(?i)distance|dissimilar|(\b|_)(dist|km|miles)(\b|_)")
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,27 @@ def from_edges(
     return Graph(matrix, source, how, ids, is_ordered=False, n_repeated=n_repeated)
 
 
+def named_distances(names: list[str], options: Options) -> list[str]:
+    """Those of an edge's attributes that are named as distances, if distances were asked for."""
+    return list(filter(_DISTANCE.search, names)) if options.weights == "distances" else []
+
+
+def weighted_by(graph: Graph, name: str, ignored: list[str], options: Options) -> Graph:
+    """Name the weights. Without any, neither all pairs nor distances make a network."""
+    n_pairs = graph.n_nodes * (graph.n_nodes - 1) / 2
+    is_complete = graph.n_nodes > 9 and graph.weights.nnz >= n_pairs and ignored
+    if not name and (is_complete or options.weights == "distances"):
+        cause = "every pair is listed" if is_complete else "distances were asked for"
+        remedy = "Give the name 'weight' to similarities, or 'distance' to distances and then "
+        raise InputError(
+            f"{graph.source}: {cause}, but the edges have no weight."
+            + f" Their other attributes are {examples(ignored)}." * bool(ignored),
+            remedy + "pass weights='distances'.",
+            remedy + "use --weights distances.",
+        )
+    return replace(graph, weight_name=name)
+
+
 def refuse_distances(graph: Graph) -> None:
     """As weights, distances would tie each node most strongly to those farthest from it."""
     weights = graph.weights
@@ -82,7 +106,7 @@ def refuse_distances(graph: Graph) -> None:
     positive = values[values > 0] if values.dtype.kind in "iuf" else np.empty(0)
     if graph.is_checked or positive.size == 0 or positive.min() == positive.max():
         return
-    is_named = re.search(r"(?i)distance|dissimilar|(\b|_)(dist|km|miles)(\b|_)", graph.weight_name)
+    is_named = _DISTANCE.search(graph.weight_name)
     if is_named or _obeys_triangle_rule(weights) or _is_complete_metric(weights):
         raise InputError(
             f"{graph.source}: the weights look like distances, but a larger weight must mean a "
@@ -113,8 +137,12 @@ def _obeys_triangle_rule(weights: Any) -> bool:
     sides = sides[:, (low > 0) & (low < middle) & (middle < high) & (high > 1.5 * low)]
     mixed = rng.permuted(sides).reshape(3, -1)
     # The slack allows for rounding.
-    found, by_chance = (np.sum(2.02 * s.max(axis=0) > 1.04 * s.sum(axis=0)) for s in (sides, mixed))
-    return bool(by_chance >= 20 and found <= by_chance / 50)
+    for power in (1, 0.5):  # the second for squared distances
+        raised = (sides**power, mixed**power)
+        found, by_chance = (np.sum(2.02 * s.max(axis=0) > 1.04 * s.sum(axis=0)) for s in raised)
+        if by_chance >= 20 and found <= by_chance / 50:
+            return True
+    return False
 
 
 def _is_complete_metric(weights: Any) -> bool:
@@ -122,7 +150,11 @@ def _is_complete_metric(weights: Any) -> bool:
     nodes = np.arange(0, weights.shape[0], weights.shape[0] // 200 + 1)
     part = sparse.csr_array(weights[nodes][:, nodes], dtype=float).toarray()
     part, n = np.maximum(part, part.T), len(nodes)
-    if n < 10 or part.diagonal().any() or np.count_nonzero(part) < 0.98 * n * (n - 1):
+    if (
+        n < 10
+        or part.trace() > 1e-6 * n * part.max()
+        or np.count_nonzero(part) < 0.98 * n * (n - 1)
+    ):
         return False
     part /= part.max()
     own = (part.sum(axis=0) - part.sum() / (2 * n - 2)) / (n - 2)

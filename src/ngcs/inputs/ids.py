@@ -129,14 +129,17 @@ def _choose_numbered(frame: Frame, ranks: dict[int, int]) -> int:
     """Ranks and row numbers run over the same numbers as ids do, so only a name can settle it."""
     first, *others = [j for j in ranks if ranks[j] == LIKELY] or ranks
     rivals = [j for j in others if frame.column(j).texts() != frame.column(first).texts()]
-    if not rivals and (first == 0 or ranks[first]):
+    numbers = frame.column(first).numbers()[0]
+    is_no_rank = numbers.min() > 1 and numbers.max() > frame.n_rows
+    if not rivals and (first == 0 or ranks[first] or is_no_rank):
         return first
     name = frame.names[[first, *rivals][-1]]
     also = f", as does {examples([frame.names[first] or 'the index'])}" if rivals else ""
     raise InputError(
         f"{frame.source}: column {name!r} holds the same numbers as the ids it is joined to{also}.",
         "Give the name 'id' to the column or index that holds the ids.",
-        f"Say which is the ids, as in --id-column '{name}', or use --id-column none.",
+        "Give the name 'id' to the column that holds the ids. For the covariates, "
+        f"--id-column '{name}' or --id-column none also says so.",
     )
 
 

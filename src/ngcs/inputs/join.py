@@ -45,13 +45,14 @@ def join_nodes(graph: Graph, table: Frame, options: Options) -> Join:
     if nodes is None:
         return _by_position(graph, table)
     require_unique(nodes, graph.source)
-    if (ids := table.ids) is not None:
+    numbers, ids = whole_numbers(nodes), table.ids
+    # pandas' row numbers do not show whether a network without a node 0 counts from 0 or from 1.
+    is_open = numbers is not None and numbers.min() == 1 and numbers.max() == table.n_rows - 1
+    if ids is not None and not (is_open and ids[0] == "0" and only_counts_rows(table)):
         if not options.keep_common:
             require_unique(ids, table.source, KEEP_COMMON)
         rows, how = match_ids(nodes, graph.source, ids, table.source, options.id_base), "by id"
-    elif (numbers := whole_numbers(nodes)) is not None and (
-        not graph.is_ordered or first_of_run(numbers) is not None
-    ):
+    elif numbers is not None and (not graph.is_ordered or first_of_run(numbers) is not None):
         base = _id_base(numbers, graph, table) if options.id_base is None else options.id_base
         ids, rows = list(map(str, range(base, base + table.n_rows))), numbers - base
         rows[(rows < 0) | (rows >= table.n_rows)] = -1
@@ -99,16 +100,19 @@ def _check_unmatched(
             )
     if not (is_asked and is_linked):
         _refuse_transposed(graph, table)
+        doubt = " If they count from 1, they are off by one: number both alike."
         raise InputError(
             f"{graph.source}: {counted(len(absent), 'node id')} of {len(rows):,} missing from "
-            f"{table.source}: {examples(absent)}. Its rows are {examples(ids)}.",
+            f"{table.source}: {examples(absent)}. Its rows are {examples(ids)}."
+            + doubt
+            * ("0" in absent and whole_numbers(ids) is not None),
             python,
             command,
         )
 
 
 def _points_go_by_position(graph: Graph, table: Frame, options: Options) -> bool:
-    """Only if neither side has ids or the user asks, as by passing a bare array in Python."""
+    """Only if neither side has ids or the user asks."""
     if graph.frame is None:  # the table's own columns
         return True
     has_ids = [f.ids is not None and not only_counts_rows(f) for f in (table, graph.frame)]
@@ -119,8 +123,7 @@ def _points_go_by_position(graph: Graph, table: Frame, options: Options) -> bool
         are_labels = id_rank(table.id_name) == id_rank(graph.frame.id_name) == ROW_LABEL
         if graph.ids == table.ids or (are_labels and set(table.ids) <= set(graph.ids)):
             return False
-    is_array = not (graph.frame.is_file or graph.frame.has_header or graph.frame.index is not None)
-    if options.by_position or options.id_column == NO_ID_COLUMN or (is_array and not has_ids[1]):
+    if options.by_position or options.id_column == NO_ID_COLUMN:
         return True
     if any(has_ids):
         _refuse_transposed(graph, table, graph.n_nodes)
@@ -139,12 +142,16 @@ def _numbered_nodes(graph: Graph, table: Frame, id_base: int | None) -> list[str
     """A bare matrix beside a file's shuffled ids 1 to N may follow either the ids or the rows."""
     if table.ids is not None and id_base is not None:
         return as_ids(range(id_base, id_base + graph.n_nodes))
-    numbers = whole_numbers(table.ids) if table.ids and table.is_file else None
+    # In Python a matrix goes by position, but a graph's nameless vertices are numbered too.
+    is_open = table.is_file or graph.how == "graph"
+    numbers = whole_numbers(table.ids) if table.ids and is_open else None
     if numbers is not None and first_of_run(numbers) is not None and np.any(np.diff(numbers) < 0):
         raise InputError(
-            f"{graph.source} has no ids, and those of {table.source} are numbers out of order. "
-            f"If the matrix follows those numbers, use --id-base {numbers.min()}. "
-            "If it follows the table's rows, use --by-position."
+            f"{graph.source} has no ids, and those of {table.source} are numbers out of order.",
+            f"If it follows those numbers, pass id_base={numbers.min()}; if it follows the "
+            "table's rows, by_position=True.",
+            f"If it follows those numbers, use --id-base {numbers.min()}; if it follows the "
+            "table's rows, --by-position.",
         )
     return None
 
@@ -157,7 +164,7 @@ def _id_base(numbers: np.ndarray, graph: Graph, table: Frame) -> int:
         raise InputError(
             f"{graph.source}: node ids run from {low} to {high} and {table.source} has "
             f"{table.n_rows:,} rows without ids. Is its first row node 0 or node 1?",
-            "Pass a frame indexed by node, or add the isolated nodes to the graph.",
+            "Say which with id_base=0 or id_base=1.",
             "Say which with --id-base 0 or --id-base 1.",
         )
     return int(low >= 1)

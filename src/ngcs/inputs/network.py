@@ -27,15 +27,19 @@ from ngcs.networks.neighbours import nearest_by_distance, nearest_neighbor_netwo
 class Network:
     weights: Any  # as given, so perhaps directed, with a node per row
     coordinates: np.ndarray | None = None  # NaN for a row without a point
-    sections: str = ""  # the column within whose labels points were linked
+    sections: Sequence[str] = ()  # the columns within whose labels points were linked
 
 
 def as_graph(network: Any, coordinates: Any, X: Any, table: Frame, options: Options) -> Graph:
     """Objects as a graph. Names are looked up in ``X``, from which ``table`` was made."""
-    if is_anndata(X) and isinstance(coordinates, str):
-        return stored_points(getattr(X, "_adata", X), coordinates, table.source, options)
-    if is_anndata(X) and coordinates is None and isinstance(network, str | None):
-        return stored_graph(getattr(X, "_adata", X), network, table.source, options)
+    if is_anndata(X):
+        adata = getattr(X, "_adata", X)
+        # Its own array of coordinates has the ids of its rows.
+        key = next((key for key in adata.obsm if adata.obsm[key] is coordinates), coordinates)
+        if isinstance(key, str):
+            return stored_points(adata, key, table.source, options)
+        if coordinates is None and isinstance(network, str | None):
+            return stored_graph(adata, network, table.source, options)
     if hasattr(network, "induced") and hasattr(network, "adjacency"):
         return Graph(network.adjacency, "network", "aligned network", is_checked=True)
     if sparse.issparse(network):
@@ -58,7 +62,7 @@ def as_graph(network: Any, coordinates: Any, X: Any, table: Frame, options: Opti
         return from_points(as_frame(coordinates, "coordinates"), known, options)
     if is_frame(network):
         return frame_as_graph(as_frame(network, "network"), known, options)
-    return object_as_graph(network, "network", known)
+    return object_as_graph(network, "network", known, options)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -94,28 +98,29 @@ def place(
     for part in nuisance:
         columns = [Column(values) for values in dense_columns(part.values, slice(None)).T]
         frames.append((Frame(part.labels, columns, part.source), places[rows]))
-    name, sections = _sections(options.sections, points, frames, graph.source)
+    labels = _sections(options.sections, points, frames, graph.source)
+    sections = np.unique([*labels.values()], axis=1, return_inverse=True)[1] if labels else None
     try:
         links = nearest_neighbor_network(points, options.n_neighbors, sections)
     except ValueError as error:
         raise InputError(f"{graph.source}: {error}") from error
     coordinates = np.full((len(kept), points.shape[1]), np.nan)
     coordinates[places[rows]] = points
-    return Network(_moved(links, places[rows], len(kept)), coordinates, name)
+    return Network(_moved(links, places[rows], len(kept)), coordinates, list(labels))
 
 
 def _sections(
     given: Any, points: np.ndarray, frames: list[tuple[Frame, np.ndarray]], source: str
-) -> tuple[str, np.ndarray | None]:
+) -> dict[str, np.ndarray]:
     if given is None:
         return find_sections(points, frames, source)
     if not isinstance(given, str):
         labels, (table, rows) = as_frame(given, "sections"), frames[0]
-        return "sections", section_codes(labels, -1)[join_rows(labels, table, rows)]
+        return {"sections": section_codes(labels, -1)[join_rows(labels, table, rows)]}
     if given == "none":
-        return "", None
-    frame, rows = next((pair for pair in frames if given in pair[0].names), frames[0])
-    return given, section_codes(frame, frame.find([given])[0])[rows]
+        return {}
+    frame, rows = next((pair for pair in frames if given.split(",")[0] in pair[0].names), frames[0])
+    return {frame.names[j]: section_codes(frame, j)[rows] for j in frame.find([given])}
 
 
 def _moved(weights: Any, places: np.ndarray, n_rows: int) -> Any:

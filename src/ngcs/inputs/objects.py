@@ -11,8 +11,9 @@ from ngcs._compute.arrays import unmasked
 from ngcs.inputs.column import Column, as_ids
 from ngcs.inputs.errors import InputError
 from ngcs.inputs.frame import Frame, find_columns
-from ngcs.inputs.graph import Graph, from_edges, from_matrix
+from ngcs.inputs.graph import Graph, from_edges, from_matrix, named_distances, weighted_by
 from ngcs.inputs.ids import id_rank
+from ngcs.inputs.options import Options
 
 
 def is_a(value: Any, module: str, *names: str) -> bool:
@@ -91,7 +92,8 @@ def _from_pandas(data: Any, source: str) -> Frame:
     else:
         is_plain = [isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in dtypes]
         # Among floats, long whole-number ids would lose digits.
-        plain = [j for j in np.flatnonzero(is_plain) if len(kinds) == 1 or not id_rank(names[j])]
+        plain = np.flatnonzero(is_plain).tolist()
+        plain = [j for j in plain if len(kinds) == 1 or not id_rank(names[j])]
         numbers = data if len(plain) == len(names) else data.iloc[:, plain]
         matrix = numbers.to_numpy(dtype=np.result_type(bool, *{dtypes[j] for j in plain}))
     place = {j: k for k, j in enumerate(plain)}
@@ -117,14 +119,10 @@ def _as_column(values: Any) -> Column:
     if is_a(values, "polars", "Series") and kind.is_numeric() and not kind.is_decimal():
         return Column(values.to_numpy())
     is_category = str(kind).lower().startswith(("categor", "enum"))
-    if hasattr(values, "factorize"):
-        codes, distinct = values.factorize()
-        cells = list(distinct)
-    else:
-        places: dict[Any, int] = {}
-        listed = values.to_list() if hasattr(values, "to_list") else values.tolist()
-        codes = [-1 if c is None or c != c else places.setdefault(c, len(places)) for c in listed]
-        codes, cells = np.array(codes), list(places)
+    try:
+        codes, cells = _factorized(values)
+    except TypeError:  # lists or dictionaries, which matter only if the column is used
+        return Column.of_words(map(str, values))
     if not is_category and all(
         isinstance(cell, int | float | np.number | np.bool_) for cell in cells
     ):
@@ -134,13 +132,23 @@ def _as_column(values: Any) -> Column:
     return Column(codes, as_ids(cells), is_category)
 
 
-def object_as_graph(network: Any, source: str, known: set[str]) -> Graph:
+def _factorized(values: Any) -> tuple[np.ndarray, list[Any]]:
+    if hasattr(values, "factorize"):
+        codes, distinct = values.factorize()
+        return codes, list(distinct)
+    places: dict[Any, int] = {}
+    listed = values.to_list() if hasattr(values, "to_list") else values.tolist()
+    codes = [-1 if c is None or c != c else places.setdefault(c, len(places)) for c in listed]
+    return np.array(codes), list(places)
+
+
+def object_as_graph(network: Any, source: str, known: set[str], options: Options) -> Graph:
     """A graph of NetworkX, igraph or libpysal. ``known`` are the table's possible ids."""
     if is_a(network, "networkx", "Graph"):
         position = {node: k for k, node in enumerate(network)}
-        edges = [
-            (position[u], position[v], w) for u, v, w in network.edges(data="weight", default=1)
-        ]
+        attributes = list(map(str, {key for *_, data in network.edges(data=True) for key in data}))
+        name = min(named_distances(attributes, options), default="weight")
+        edges = [(position[u], position[v], w) for u, v, w in network.edges(data=name, default=1)]
         starts, ends, weights = np.array(edges, dtype=np.float64).reshape(-1, 3).T
         labels = {key: [v for _, v in network.nodes(data=key)] for key in ("name", "label")}
         keys = list(network)
@@ -148,7 +156,9 @@ def object_as_graph(network: Any, source: str, known: set[str]) -> Graph:
         choices = [labels["name"], keys, labels["label"]] if is_read else [keys, *labels.values()]
     elif is_a(network, "igraph", "Graph"):
         starts, ends = np.array(network.get_edgelist(), dtype=int).reshape(-1, 2).T
-        weights = network.es["weight"] if network.is_weighted() else np.ones(len(starts))
+        attributes = network.es.attributes()
+        name = min(named_distances(attributes, options), default="weight")
+        weights = network.es[name] if name in attributes else np.ones(len(starts))
         labels = {key: network.vs[key] for key in network.vs.attributes()}
         # GML numbers its nodes and keeps their names as labels; GraphML's ids are the names.
         is_gml = "id" in labels and not isinstance(labels["id"][0], str)
@@ -172,5 +182,6 @@ def object_as_graph(network: Any, source: str, known: set[str]) -> Graph:
     graph = from_edges(
         starts.astype(int), ends.astype(int), weights, found or as_ids(keys), source, "graph"
     )
+    graph = weighted_by(graph, name if name in attributes else "", attributes, options)
     both_ways = graph.weights if network.is_directed() else graph.weights.maximum(graph.weights.T)
     return replace(graph, weights=both_ways, ids=found, is_ordered=found is None)

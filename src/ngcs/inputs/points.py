@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +15,13 @@ from ngcs.inputs.options import Options
 
 _AXES = [("x", "y", "z"), ("X", "Y", "Z"), ("pxl_col_in_fullres", "pxl_row_in_fullres")]
 _AXES += [("x_centroid", "y_centroid"), ("center_x", "center_y"), ("x_global_px", "y_global_px")]
-_SAMPLE_NAMES = re.compile(r"(?i)(sample|batch|donor|patient|tissue|orig.ident)[_. ]?(id|name)?")
+_AXES += [("centerx_global_px", "centery_global_px")]
+_VISIUM = ["in_tissue", "array_row", "array_col", "pxl_row_in_fullres", "pxl_col_in_fullres"]
+_SAMPLE_NAMES = re.compile(
+    r"(?i)(sample|donor|patient|tissue|orig.ident)[_. ]?(id|name)?|.*(section|slide|slice|image).*"
+)
+# These may well be spread over one map, but are then seldom listed in one piece.
+_BATCH_NAMES = re.compile(r"(?i)batch|region|core|replicate|bregma|run[_. ].*")
 
 
 def named_axes(names: list[str]) -> list[int]:
@@ -33,7 +40,8 @@ def from_points(
     names = ["" if _numbers_rows(frame, j) else name for j, name in enumerate(frame.names)]
     axes = frame.find(picked) or named_axes(names)
     frame = identify(frame, known, shared_id_name(frame, options.id_column), data=axes)
-    axes = axes or _unnamed_axes(frame)
+    if not axes:
+        frame, axes = _unnamed_axes(frame)
     points = finite_numbers(frame, axes)
     how = f"{options.n_neighbors} nearest neighbours by {examples(frame.names[j] for j in axes)}"
     points = points.toarray() if sparse.issparse(points) else points
@@ -52,19 +60,19 @@ def shared_id_name(frame: Frame, name: str | None) -> str | None:
     return name if name and frame.has_header and {*name.split(",")} <= {*frame.names} else None
 
 
-def _unnamed_axes(frame: Frame) -> list[int]:
+def _unnamed_axes(frame: Frame) -> tuple[Frame, list[int]]:
     """All columns, if there are at most two or they are numbered alike."""
     columns = data_columns(frame)
     names = [frame.names[j] for j in columns]
     is_series = len({name.rstrip("0123456789") for name in names}) == 1
     is_lone = [name.casefold() for name in names] == ["y"]
     if (len(columns) <= 2 and not is_lone) or frame.is_matrix:
-        return columns
+        return frame, columns
     is_flag = [np.isin(frame.column(j).numbers()[0], (0, 1)).all() for j in columns]
-    if is_series and len(columns) == 5 and is_flag[0]:
-        return columns[3:]  # Visium's older list: in tissue, array row and column, then pixels
+    if is_series and len(columns) == len(_VISIUM) and is_flag[0]:  # its older list has no header
+        return replace(frame, names=frame.names[: -len(_VISIUM)] + _VISIUM), columns[3:]
     if is_series and not any(is_flag) and not is_lone:
-        return columns
+        return frame, columns
     raise InputError(
         f"{frame.source}: which of {examples(names, 8)} are the coordinates?",
         "Pass only those columns.",
@@ -78,10 +86,10 @@ def section_codes(frame: Frame, position: int) -> np.ndarray:
 
 def find_sections(
     points: np.ndarray, frames: list[tuple[Frame, np.ndarray]], source: str
-) -> tuple[str, np.ndarray | None]:
-    """The name and codes of a column whose sections lie on top of one another, if there is one.
+) -> dict[str, np.ndarray]:
+    """The codes of each column whose sections lie on top of one another.
 
-    ``frames`` may hold it, each with the rows that go with the points.
+    ``frames`` may hold them, each with the rows that go with the points.
     """
     from scipy.spatial import KDTree
 
@@ -89,37 +97,41 @@ def find_sections(
     distances, near = KDTree(points, balanced_tree=False).query(points[probes], 2)
     near = np.where(near[:, 0] == probes, near[:, 1], near[:, 0]) % len(points)
     is_stacked = np.mean(distances[:, 1] == 0) > 0.5
-    doubt = ""
-    for name, codes in _labels(frames, every=bool(is_stacked)):
+    found, doubts = {}, []
+    for name, codes, is_suspect in _labels(frames, every=bool(is_stacked)):
         is_apart = codes[probes] != codes[near]
-        if SECTION_NAMES.fullmatch(name) and is_apart.mean() > 0.25:
-            return name, codes
-        separates = is_stacked and is_apart[distances[:, 1] == 0].all()
-        # A batch may well be spread over one map, but is then seldom listed in one piece.
-        is_sample = name.casefold() != "batch" or np.count_nonzero(np.diff(codes)) <= codes.max()
-        if separates or (_SAMPLE_NAMES.fullmatch(name) and is_sample and is_apart.mean() > 0.25):
-            doubt = doubt or name
-    if is_stacked and not doubt:
+        overlaps = is_apart.mean() > 0.25
+        if overlaps and SECTION_NAMES.fullmatch(name):
+            found[name] = codes
+        elif (overlaps and is_suspect) or (is_stacked and is_apart[distances[:, 1] == 0].all()):
+            doubts.append(name)
+    if is_stacked and not doubts:
         repeats = np.unique(points, axis=0, return_counts=True)[1]
-        doubt = "COLUMN" if np.median(repeats) == repeats.max() else ""
-    if doubt:
+        doubts = ["COLUMN"] if np.median(repeats) == repeats.max() else []
+    if doubts and not found:
         raise InputError(
             f"{source}: the points seem to be of several sections that share coordinates.",
-            f"Pass sections={doubt!r} to link points within each, or sections='none'.",
-            f"Use --sections {doubt} to link points within each, or --sections none.",
+            f"Pass sections={doubts[0]!r} to link points within each, or sections='none'.",
+            f"Use --sections {doubts[0]} to link points within each, or --sections none.",
         )
-    return "", None
+    return found
 
 
 def _labels(
     frames: list[tuple[Frame, np.ndarray]], every: bool
-) -> Iterator[tuple[str, np.ndarray]]:
-    """Columns named as sections are, or ``every`` likely column, that have few values."""
+) -> Iterator[tuple[str, np.ndarray, bool]]:
+    """Columns with few values that may label sections, and whether their name or order says so."""
     for frame, rows in frames:
+        axes = named_axes(frame.names[:50])
+        is_map = bool(axes) and len(frame.names) < 10  # whose few columns are about the points
         for j, name in enumerate([] if frame.is_matrix else frame.names):
-            is_named = SECTION_NAMES.fullmatch(name) or _SAMPLE_NAMES.fullmatch(name)
-            is_likely = every and (len(frame.names) < 50 or getattr(frame.columns[j], "words", 0))
-            if (is_named or is_likely) and frame.column(j).sample().share_distinct() < 0.5:
+            is_named = bool(SECTION_NAMES.fullmatch(name) or _SAMPLE_NAMES.fullmatch(name))
+            is_batch = bool(_BATCH_NAMES.fullmatch(name)) or (is_map and j not in axes)
+            is_likely = every and (len(frame.names) < 50 or getattr(frame.columns[j], "words", []))
+            if (is_named or is_batch or is_likely) and frame.column(
+                j
+            ).sample().share_distinct() < 0.5:
                 codes = section_codes(frame, j)
+                is_in_blocks = np.count_nonzero(np.diff(codes)) <= codes.max()
                 if 0 < codes.max() < len(codes) / 5:
-                    yield name, codes[rows]
+                    yield name, codes[rows], is_named or (is_batch and is_in_blocks)

@@ -57,7 +57,7 @@ def _is_made_from_x(adata: Any, key: str) -> bool:
     if (
         any(entry.get("connectivities_key") == key for entry in records)
         or (key == "connectivities" and has_traces)
-        or re.search(r"(^|_)[sw]?nn$", key)
+        or re.search(r"(?i)(^|_)([sw]?nn$|pca|umap|tsne)", key)
     ):
         return True
     if adata.X is None:
@@ -70,6 +70,33 @@ def _is_made_from_x(adata: Any, key: str) -> bool:
     # Correlations, since rows that are far from all others have far neighbours too.
     part -= part.mean(axis=0)
     part /= np.maximum(np.linalg.norm(part, axis=1, keepdims=True), 1e-300)
-    nodes, neighbours, others = np.split(part, [len(picks), 2 * len(picks)])
-    closer = nodes @ others.T > np.sum(nodes * neighbours, axis=1, keepdims=True)
-    return bool(picks.size and np.median(closer.mean(axis=1)) < 0.1)
+    degrees = np.bincount(ties.row, minlength=adata.n_obs)
+    is_regular = 2 * degrees.min() > np.median(degrees)  # as a graph of nearest neighbours is
+    views = (E[rows, :k] for E in (_embeddings(adata) if is_regular else ()) for k in (2, 5, 30))
+    return bool(picks.size) and (
+        _share_closer(part) < 0.1 or any(_share_closer(view) < 0.05 for view in views)
+    )
+
+
+def _embeddings(adata: Any) -> list[np.ndarray]:
+    """Those of X that are stored, or else its first principal components."""
+    from sklearn.decomposition import PCA
+
+    names = [name for name in adata.obsm if name[:2] == "X_" and "spatial" not in name]
+    if names or min(adata.shape) <= 5:
+        return [np.asarray(adata.obsm[name]) for name in names]
+    X = as_frame(adata, "X").matrix.astype(np.float32)
+    np.nan_to_num(X.data if sparse.issparse(X) else X, copy=False, posinf=0, neginf=0)
+    return [PCA(5, svd_solver="arpack", random_state=0).fit_transform(X)]
+
+
+def _share_closer(points: np.ndarray) -> float:
+    """The median share of the last 100 points that lie nearer to a node than its neighbour.
+
+    Before them come the nodes, and then a neighbour of each.
+    """
+    from scipy.spatial.distance import cdist
+
+    nodes, neighbours = np.split(points[:-100], 2)
+    closer = cdist(nodes, points[-100:]) <= np.linalg.norm(nodes - neighbours, axis=1)[:, None]
+    return np.median(closer.mean(axis=1))

@@ -75,7 +75,7 @@ def read_graph(source: Source, table: Frame, options: Options, is_points: bool) 
     if is_points:
         return from_points(read_annotations(source, options), known, options, source.columns)
     if source.kind == "graphml":
-        return _read_graphml(source, known)
+        return _read_graphml(source, known, options)
     marked_ids = any(name.startswith(("#", "%")) for name in known)
     frame = read_frame(source, Hints(is_network=True, marked_ids=marked_ids))
     graph = frame_as_graph(frame, known, options, source.columns)
@@ -84,15 +84,16 @@ def read_graph(source: Source, table: Frame, options: Options, is_points: bool) 
     return graph
 
 
-def _read_graphml(source: Source, known: set[str]) -> Graph:
+def _read_graphml(source: Source, known: set[str], options: Options) -> Graph:
     networkx = import_extra("networkx", "graphml", source)
     with reading(source):
         require_memory(20 * source.path.stat().st_size, "it")
         network = networkx.read_graphml(source.path)
+        default = network.graph["edge_default"].get("weight")
         for *_, attributes in network.edges(data=True):
-            default = network.graph["edge_default"].get("weight", 1)
-            attributes.setdefault("weight", attributes.get("Weight", default))
-        return replace(object_as_graph(network, source.name, known), how="GraphML")
+            if (weight := attributes.get("Weight", default)) is not None:
+                attributes.setdefault("weight", weight)
+        return replace(object_as_graph(network, source.name, known, options), how="GraphML")
 
 
 def _lacks_node_zero(graph: Graph, table: Frame, options: Options) -> bool:

@@ -196,8 +196,8 @@ def find_layout(rows: list[Row], comments: list[Row], source: str, hints: Hints)
     texts = {name.casefold() for name in hints.texts}
     for j, name in enumerate(header or [f"column_{j + 1}" for j in range(width)]):
         is_text[j] |= id_rank(name) > 0 or name.casefold() in texts
-    above, line = rows[start - bool(header and start)].line, rows[start].line
-    n_blank = sum(above < row.line < line and len(row.cells) >= width for row in blank)
+    last, line = rows[start - bool(header and start)].line, rows[start].line
+    n_blank = sum(last < row.line < line and len(row.cells) >= width for row in blank)
     return Layout(line, width, header, sample.decimal_comma, is_text, n_blank)
 
 

@@ -76,7 +76,7 @@ def read_study(
     # Which columns are covariates, and which is the ids.
     is_given = totals is not None and not (isinstance(totals, str) and totals == "auto")
     asked = {"nuisance": resolve.requests(nuisance, frame, home), "totals": [totals] * is_given}
-    reasons = resolve.set_aside(asked, graph, frame, home, settings)
+    reasons = resolve.set_aside(asked, graph, frame, home)
     reasons |= dict.fromkeys(resolve.response_column(response, frame, home), "response")
     picked, data = frame.find(home.columns if home else ()), set(reasons)
     if like is not None:
@@ -105,14 +105,14 @@ def read_study(
         sides = {why: [side.take_rows(complete) for side in sides[why]] for why in sides}
         linked = replace(linked, kept=linked.kept[complete])
     placed = place(graph, join.rows, linked.kept, frame, settings, sides["nuisance"])
-    if placed.sections in table.labels and not frame.obs:
-        reasons[frame.names.index(placed.sections)] = "sections"
+    if not frame.obs and (tested := [name for name in placed.sections if name in table.labels]):
+        reasons |= dict.fromkeys(frame.find(tested), "sections")
         table, used = roles.covariates_of(linked.frame, picked, reasons, settings)
     columns = columns_of(frame, table, used, settings.layer)
 
     # Further tables, and the gaps in all of them.
     tables, rows = {"linked": linked.take(table)}, {"linked": linked}
-    sections = f", within each {placed.sections!r}" if placed.sections else ""
+    sections = f", within each {examples(placed.sections)}" if placed.sections else ""
     facts = {"Network": f"{graph.source}: {graph.how}{sections}"}
     facts["Table"] = _describe(frame, tables["linked"], n_repeated)
     for role, further in (("unlinked", unlinked), ("new", new)):

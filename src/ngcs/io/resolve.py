@@ -47,20 +47,18 @@ def requests(nuisance: Any, frame: Frame, home: Source | None) -> list[Any]:
 
 
 def set_aside(
-    asked: dict[str, list[Any]], graph: Graph, frame: Frame, home: Source | None, options: Options
+    asked: dict[str, list[Any]], graph: Graph, frame: Frame, home: Source | None
 ) -> dict[int, str]:
     """The table's columns that serve another purpose, and which."""
     reasons = {j: why for why, items in asked.items() for j in _own_columns(items, frame, home)}
     if graph.source == frame.source and not frame.obs:
         reasons |= dict.fromkeys(graph.axes, "coordinates")
-    if isinstance(options.sections, str) and options.sections in frame.names:
-        reasons.setdefault(frame.names.index(options.sections), "sections")
     return reasons
 
 
 def _own_columns(requests: list[Any], frame: Frame, home: Source | None) -> list[int]:
     """Those of the table's columns that are asked for: they must never pass for covariates."""
-    names = []
+    names: list[str] = []
     for request in requests:
         if (source := _file(request, home)) and home and not frame.obs:
             is_here = source.path.samefile(home.path) and source.part == home.part

@@ -13,8 +13,8 @@ from ngcs._compute.progress import stage
 from ngcs.inputs.errors import InputError
 
 # Formats that would be misread as text, or refused for a cause that misleads.
-_UNREAD = ("gexf", "gml", "net", "adjlist", "gephi", "pkl", "pickle", "rds", "rdata", "h5", "zip")
-_UNREAD += ("gal", "gwt", "kwt", "swm", "shp", "loom")
+_UNREAD = ["gexf", "gml", "net", "adjlist", "gephi", "pkl", "pickle", "rds", "rdata", "h5", "zip"]
+_UNREAD += ["gal", "gwt", "kwt", "swm", "shp", "loom"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Source:
         if source := cls.find(text):
             return source
         cause = "not a regular file" if Path(text).exists() else "no such file"
-        raise InputError(f"{text}: {cause}.")
+        hint = " Name a file in it, such as a 10x folder's matrix.mtx.gz." * Path(text).is_dir()
+        raise InputError(f"{text}: {cause}.{hint}")
 
     @property
     def name(self) -> str:

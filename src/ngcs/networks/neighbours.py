@@ -53,7 +53,8 @@ def nearest_neighbor_network(
         _, codes, sizes = np.unique(np.asarray(sections), return_inverse=True, return_counts=True)
         groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
     pairs = [group[_near_pairs(points[group], n_neighbors)] for group in groups]
-    return _undirected(*np.hstack(pairs), n_points)
+    rows, columns = np.hstack(pairs)
+    return _undirected(rows, columns, n_points)
 
 
 def nearest_by_distance(distances: Any, n_neighbors: int = 6) -> sparse.csr_array:
