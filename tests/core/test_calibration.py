@@ -32,7 +32,7 @@ def test_pvalues_are_calibrated(rng, assert_calibrated, draw_network, law, kind,
     X = LAWS[law](rng, (n_nodes, 10_000))
     found = select_covariates(X, draw_network(kind, n_nodes, degree=6)[0])
     # With one or two entries, most arrangements tie.
-    assert_calibrated(found.log_pvalues, below_half=0.02 if law == "rare" else 0.2)
+    assert_calibrated(found.log_pvalues, below_half=0 if law == "rare" else 0.2)
     if law == "gaussian":
         assert np.mean(found.log_pvalues <= np.log(0.05)) > 0.03
 
@@ -183,7 +183,7 @@ def test_rare_columns_stay_calibrated_beside_a_nuisance(
     by_degree = np.argsort(network.sum(axis=1))
     X = rng.random((1000, 6000)) < 0.0015
     found = select_covariates(X, network[by_degree][:, by_degree], nuisance=nuisance(rng))
-    assert_calibrated(found.log_pvalues, below_half=0.02)
+    assert_calibrated(found.log_pvalues, below_half=0)
     assert found.support.sum() <= 3
 
 
