@@ -85,11 +85,23 @@ def test_a_method_joins_the_whole_suite_or_one_task(plan):
     assert [name for name in designs if "if_pca" in designs[name].methods] == ["group"]
 
 
+@pytest.mark.parametrize("suite", ["standard", "pick", ["pick"]])
+def test_an_experiment_of_the_suite_can_be_changed_in_place(plan, suite):
+    changed = plan(extends=suite, experiments={"pick": {"grid": {"p": 50}}})
+    grid = STANDARD["experiments"]["pick"]["grid"]
+    assert changed.study.experiments["pick"].grid == grid | {"p": 50}
+    assert ("group" in changed.active) == (suite == "standard")
+
+
 @pytest.mark.parametrize(
     ("config", "message"),
     [
         ({"experiments": {"e": {"extends": "pik"}}}, "Did you mean 'pick'"),
-        ({"extends": "everything"}, "write `standard`, or a list"),
+        ({"extends": "standart"}, "Did you mean 'standard'"),
+        ({"extends": "standard", "experiments": ["pick"]}, "at experiments"),
+        ({"extends": "pick", "style": {"labels": {"strikt": "S"}}}, "labels.*mean 'strict'"),
+        ({"extends": "pick", "style": {"colours": {"ngsc": "red"}}}, "colours.*mean 'ngcs'"),
+        ({"extends": "pick", "style": {"order": ["Tree"]}}, "order.*mean 'Three'"),
         ({"extends": "standard", "add_methods": {"cluster": ["moran"]}}, "mean 'clustering'"),
         ({"extends": "standard", "add_methods": "moran"}, "at add_methods"),
         ({"experiments": {"e": {"extends": "pick", "grid": [1]}}}, "at experiments.e.grid"),

@@ -55,6 +55,14 @@ def test_a_column_wide_figure_is_legible(small, drawn, signal):
     assert min(axes.bbox.width for axes in figure.axes) > 0.7 * figure.dpi
 
 
+def test_a_method_that_only_scores_is_given_no_threshold_rule(small, drawn, plug_in):
+    use = plug_in("def spread(data): ...") + "spread"
+    config = small({"signal": [1, 2]}, ["chi2", use], metrics=["average_precision", "f1"])
+    figure = drawn(config, lambda spec: made_up(spec).remove(method="spread", metric="f1"))
+    assert not any("[" in label for label in legend(figure))
+    assert "spread [own rule]" in legend(drawn(config))
+
+
 def test_order_labels_colours_and_no_title(small, drawn):
     grid = {"signal": [0.1, 0.2], "model": ["sbm", "rdpg", "dcsbm"]}
     keys = {"order": ["chi2"], "colours": {"chi2": "red"}, "labels": {"chi2": "_$x$", "sbm": "A"}}

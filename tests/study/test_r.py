@@ -65,6 +65,7 @@ def test_a_factor_comes_back_as_its_classes(script, classes):
 def test_errors_are_shown(small, run, script, body, error):
     [shard] = run(small({"p": 4, "s": 1}, [script(body)]), [0])
     assert error in shard["failures"][0]["error"]
+    assert "do.call" not in shard["failures"][0]["error"]
 
 
 @needs_r

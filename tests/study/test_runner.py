@@ -247,6 +247,15 @@ def test_code_edited_in_mid_run_writes_no_shard(small, plug_in, tmp_path, monkey
     assert not list(tmp_path.rglob("*.json"))
 
 
+@pytest.mark.parametrize(("metric", "told"), [("f1", True), ("average_precision", False)])
+def test_a_method_that_no_metric_applies_to_is_named(small, plug_in, tmp_path, metric, told):
+    use = plug_in("def spread(data): return {'scores': data.X.var(axis=0)}") + "spread"
+    config = small(methods=[use], metrics=[metric], repetitions=1)
+    plan = Plan(config | {"results_dir": str(tmp_path)})
+    notes = runner.write_shard(plan.job("e"), plan.digests["e"], plan.shards("e")[0])
+    assert any("no metric applies to what spread" in note for note in notes) == told
+
+
 def test_text_in_a_table_is_no_formula(tmp_path):
     write_table(tmp_path / "t.csv", ["a", "b"], [{"a": "=1+1", "b": -2.0}])
     assert read_table(tmp_path / "t.csv") == [{"a": "'=1+1", "b": -2}]

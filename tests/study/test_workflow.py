@@ -44,6 +44,7 @@ SMALL = {"N": 100, "p": 30, "s": 5}
 CONFIG = {
     "repetitions": 4,
     "block_size": 4,
+    "style": {"labels": {0.5: "Half", "chi2": "Screening"}},
     "experiments": {
         "mine": {
             "extends": "selection",
@@ -147,6 +148,8 @@ def test_one_experiment_by_name_adds_its_new_blocks_and_leaves_the_manifest_true
 def test_damage_is_recomputed_and_nothing_else(done, again):
     for part in again.results.glob("shards/mine/chi2-*/*.json"):
         part.write_text(part.read_text().replace('"0": 0.', '"0": 9.'))
+    assert "is damaged" in again.run("--dry-run")
+    assert part.is_file()
     assert "is damaged" in again.run("results/c/tables/mine.csv")
     assert (again.read("tables/mine.csv"), again.calls()) == (done.read("tables/mine.csv"), 8)
 

@@ -43,7 +43,7 @@ costs = Costs(plan)
 if IS_MAIN:
     if notice := plan.notice():
         logger.warning(notice)
-    for path in folder.drop_damaged_shards(plan):
+    for path in folder.damaged_shards(plan, remove=WILL_RUN):
         logger.warning(f"{path} is damaged, and will be computed again.")
     if WILL_RUN:
         folder.drop_download_marks(plan)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ngcs.study.config.catalog import TASKS
 from ngcs.study.config.constraints import ALTERNATIVES
-from ngcs.study.config.parse import ConfigError, unknown
+from ngcs.study.config.parse import unknown
 
 # What the standard study says of its own results need not hold of a changed experiment.
 _NOT_INHERITED = ("claim", "claims", "reference", "slides_layout", "more_figures")
@@ -34,11 +34,7 @@ def resolve(config: dict, standard: dict) -> tuple[dict, set[str]]:
     if not is_own_study(config):
         config = standard | config
     elif suite := config.get("extends"):
-        if suite != "standard" and not isinstance(suite, list):
-            raise ConfigError("extends", "write `standard`, or a list of standard experiments.")
-        names = standard["experiments"] if suite == "standard" else map(str, suite)
-        listed = {name: {"extends": name} for name in names} | _mapping(config.get("experiments"))
-        config = config | {"experiments": listed}
+        config = config | {"experiments": _with_suite(suite, config.get("experiments"), standard)}
     if not isinstance(config.get("experiments"), dict):
         return config, set()
 
@@ -70,6 +66,20 @@ def located(value: Any, folders: Sequence[Path], key: str = "") -> Any:
         return value
     places = (os.fspath(Path(folder, file)) for folder in folders)
     return next((one for one in (file, *places) if os.path.isfile(one)), file) + rest  # noqa: PTH113
+
+
+def _with_suite(suite: Any, own: Any, standard: dict) -> Any:
+    """The suite's experiments, then the config's own. One of the same name changes the suite's."""
+    if not isinstance(own, dict | None):
+        return own  # The schema reports it.
+    known, own = standard["experiments"], own or {}
+    listed = suite if isinstance(suite, list) else [suite]
+    names = list(known) if suite == "standard" else [*map(str, listed)]
+    for name in names:
+        if name not in known:
+            raise unknown("extends", "standard experiment", name, ["standard", *known])
+    extended = {name: {"extends": name} | _mapping(own.get(name)) for name in names}
+    return extended | {name: one for name, one in own.items() if name not in extended}
 
 
 def _extend(name: str, own: dict, config: dict, standard: dict) -> dict:

@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
+from ngcs.study.config.catalog import METHODS, METRICS
 from ngcs.study.config.jobs import Design
+from ngcs.study.config.parameters import PARAMETERS
 from ngcs.study.config.parse import ConfigError
 from ngcs.study.config.presentation import Figure, Style
 from ngcs.study.config.schema import Study
@@ -26,6 +28,8 @@ def design_figures(study: Study, designs: dict[str, Design]) -> dict[str, View]:
     """Every figure of the study, by file name."""
     views = {name: design_view(name, study, design) for name, design in designs.items()}
     _check_colours("style", study.style)
+    if not study.part:  # The paper's part lacks experiments that the style may be about.
+        _check_style(study, [*views.values()])
     designed: dict[str, View] = {}
     for name, view in views.items():
         path, experiment = f"experiments.{name}", study.experiments[name]
@@ -89,9 +93,23 @@ def design_figure(path: str, figure: Figure, view: View, caption: str, style: St
     )
 
 
+def _names(view: View) -> list[str]:
+    """All that `labels` and `order` can be about."""
+    kinds = ("methods", "left_out", "metrics", "parameters", "values")
+    return [*(name for kind in kinds for name in view[kind]), "bin"]
+
+
+def _check_style(study: Study, views: list[View]) -> None:
+    """A misspelt name would change nothing. A built-in's may be there for another config."""
+    methods = [*METHODS, *study.methods, *(name for view in views for name in view["methods"])]
+    anything = [*methods, *METRICS, *PARAMETERS, *(name for view in views for name in _names(view))]
+    require("style.colours", "method", study.style.colours, methods)
+    require("style.order", "name", map(cell, study.style.order), anything)
+    require("style.labels", "name", map(cell, study.style.labels), anything)
+
+
 def _check_names(path: str, figure: Figure, view: View) -> None:
     grid, metrics, methods = view["grid"], view["metrics"], [*view["methods"], *view["left_out"]]
-    anything = [*methods, *metrics, *view["parameters"], *view["values"], "bin"]
     mentions: dict[str, tuple[str, Any, Any]] = {
         "x": ("swept parameter", [figure.x], [*grid, "method", "bin"]),
         "y": ("swept parameter", [figure.y], grid),
@@ -104,8 +122,8 @@ def _check_names(path: str, figure: Figure, view: View) -> None:
         "methods": ("method", figure.methods, methods),
         "versus": ("method", [figure.versus], methods),
         "colours": ("method", figure.colours, methods),
-        "order": ("name", map(cell, figure.order), anything),
-        "labels": ("name", map(cell, figure.labels), anything),
+        "order": ("name", map(cell, figure.order), _names(view)),
+        "labels": ("name", map(cell, figure.labels), _names(view)),
     }
     for key, (kind, names, known) in mentions.items():
         require(f"{path}.{key}", kind, names, known)

@@ -170,7 +170,8 @@ def _ordered(path: str, components: list[Component], builtins: list[str]) -> lis
     names = [component.name for component in components]
     for name in names:
         if names.count(name) > 1 or name == "failed":
-            raise ConfigError(path, f"the name {name} is taken already.")
+            remedy = "Rename the function, or name a method under the top-level `methods`."
+            raise ConfigError(path, f"the name {name} is taken already. {remedy}")
     return sorted(components, key=lambda c: ([*builtins, c.name].index(c.name), c.name))
 
 

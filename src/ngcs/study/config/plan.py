@@ -206,7 +206,8 @@ class Plan:
 
 def as_param(value: Any) -> str:
     """Snakemake compares text reliably from run to run, but not every nested value."""
-    return json.dumps(value, sort_keys=True)
+    # The first pass makes every key text: YAML's may mix it with numbers, which do not sort.
+    return json.dumps(json.loads(json.dumps(value)), sort_keys=True)
 
 
 def _standard_config() -> Path:

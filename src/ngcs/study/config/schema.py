@@ -54,8 +54,8 @@ class Study(StudyDisplay):
 
     experiments: Annotated[dict[Name, Experiment], Field(min_length=1)]
     """By name. A config without this key or `extends` changes the standard study's settings."""
-    extends: Literal["standard"] | list[Name] | None = None
-    """Start from every experiment of the standard study (`standard`), or from those listed."""
+    extends: Name | list[Name] | None = None
+    """Start from every experiment of the standard study (`standard`), or from those named."""
     add_methods: list[str] | dict[str, list[str]] = []
     """Methods to add to every experiment, or by task, as in `{clustering: [mine.py:f]}`."""
     methods: dict[Name, Method] = {}

@@ -3,6 +3,7 @@
 #     Rscript driver.R SCRIPT FUNCTION call FOLDER SEED
 # Everything is local, so the script sees an empty workspace.
 local({
+  options(showErrorCalls = FALSE) # They would be this file's, not the script's.
   words <- commandArgs(trailingOnly = TRUE)
   here <- function(...) file.path(words[4], ...)
   source(words[1], encoding = "UTF-8")
@@ -40,7 +41,9 @@ local({
   seed <- as.integer(words[5])
   set.seed(seed)
   settings <- c(request$settings, if ("seed" %in% names(arguments)) list(seed = seed))
-  time <- system.time(answer <- do.call(words[2], c(list(quote(data)), settings)), gcFirst = FALSE)
+  start <- proc.time()
+  answer <- do.call(words[2], c(list(quote(data)), settings))
+  time <- proc.time() - start
   writeLines(format(sum(time[-3], na.rm = TRUE)), here("seconds"))
 
   if (!is.list(answer) || is.null(names(answer))) {

@@ -57,6 +57,16 @@ def setting(fixed: dict[str, str], view: View) -> str:
     return ", ".join(parts)
 
 
+def with_rules_of(view: View, answered: Iterable[tuple[str, str]]) -> View:
+    """A method that has no metric that needs a cut, such as one that only scores, has no rule.
+
+    `answered` holds the pairs of a method and a metric that have a value.
+    """
+    cutting = {name for name, metric in answered if view["metrics"].get(metric, {}).get("cut")}
+    methods = {k: v if k in cutting else v | {"rule": None} for k, v in view["methods"].items()}
+    return view | {"methods": methods}
+
+
 def rules_differ(view: View, metrics: Iterable[str]) -> bool:
     """Whether a gap in one of these metrics may come from where the methods cut their rankings."""
     rules = {method["rule"] for method in view["methods"].values()} - {None}

@@ -1,5 +1,6 @@
 """What the terminal shows of a run: its cost, its progress, and where to look afterwards."""
 
+import json
 import logging
 import threading
 import time
@@ -9,7 +10,7 @@ from typing import Any
 
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from ngcs.study.config.plan import Plan
+from ngcs.study.config.plan import Plan, as_param
 from ngcs.study.files import read_table
 from ngcs.study.run import shards
 from ngcs.study.run.costs import START_SECONDS, Costs, in_words
@@ -61,7 +62,7 @@ class Console(logging.Filter):
         written = {str(path) for job in done for path in job.output}
         made = [name for name in plan.active if plan.table(name) in written]
         if made and str(results / "manifest.json") not in written:
-            write_records(results, describe_run(plan, made))
+            write_records(results, json.loads(as_param(describe_run(plan, made))))
         if not succeeded:
             self._logger.error(
                 f"Logs are in {results}/logs. The same command carries on from here."

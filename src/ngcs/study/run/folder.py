@@ -25,17 +25,18 @@ def lock(folder: str) -> None:
         raise ConfigError("results_dir", f"cannot lock {path} ({error.strerror}).") from None
 
 
-def drop_damaged_shards(plan: Plan) -> list[Path]:
-    """Remove each shard that fails its checksum, or has a part that does, so that it is remade."""
-    dropped = []
+def damaged_shards(plan: Plan, remove: bool) -> list[Path]:
+    """The shards and parts that fail their checksum. Removed, with their shard, they are remade."""
+    found = []
     for experiment in plan.active:
         for shard in filter(Path.is_file, map(Path, plan.shards(experiment))):
             files = [shard, *shards.parts_of(shard, plan.digests[experiment]).values()]
-            if damaged := [file for file in files if not shards.is_intact(file)]:
-                dropped += damaged
+            damaged = [file for file in files if not shards.is_intact(file)]
+            found += damaged
+            if damaged and remove:
                 for file in (shard, *damaged):
                     file.unlink(missing_ok=True)
-    return dropped
+    return found
 
 
 def drop_download_marks(plan: Plan) -> None:

@@ -154,6 +154,12 @@ def write_shard(job: Job, digests: dict[str, str], path: str) -> list[str]:
         for part in parts.values()
         if (failures := part["failures"])
     ]
+    notes += [
+        f"no metric applies to what {name} returns, so the tables lack it. For scores alone, "
+        "list a metric of the ranking, such as average_precision."
+        for name, part in parts.items()
+        if not part["failures"] and {json.loads(key)[1] for key in part["series"]} == {"failed"}
+    ]
     return [f"{job['experiment']}: {note}" for note in notes]
 
 

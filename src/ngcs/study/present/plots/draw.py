@@ -64,6 +64,7 @@ def draw(spec: View, rows: pl.DataFrame) -> Figure:
         rows = frames.both_ways(rows).filter(versus=spec["versus"]).drop("versus")
     rows = frames.within(rows, spec["grid"]).filter(frames.among("method", spec["methods"]))
     shown = rows.filter(frames.among("metric", spec["metrics"]))
+    spec = phrases.with_rules_of(spec, shown.select("method", "metric").unique().rows())
     grid = frames.varied(shown, spec["grid"])
     if spec["kind"] == "cuts":
         grid = grid | spec["grid"]
