@@ -95,6 +95,23 @@ def test_methods_are_named_on_the_axis_and_intervals_stay_possible(small, drawn)
     assert axes.collections[0].get_segments()[0][:, 0] == pytest.approx([0.5, 1])
 
 
+def test_each_method_has_its_own_legible_heat_map(small, drawn):
+    grid = {"s": "unset", "beta": [0.05, 0.15, 0.25, 0.45, 0.65, 0.85], "signal": [1, 2]}
+    keys = {"kind": "phase", "x": "beta", "y": "signal", "width": 3.3}
+    figure = drawn(small(grid, ["chi2", "ngcs_paper"], metrics=["f1"], figure=keys))
+    maps = [axes for axes in figure.axes if axes.images]
+    assert [axes.get_title() for axes in maps] == ["χ² screening", "Paper's NGCS"]
+    boxes = [label.get_window_extent() for label in maps[0].get_xticklabels()]
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+def test_close_values_on_a_narrow_logarithmic_axis_do_not_collide(small, drawn):
+    grid = {"N": [100, 450, 500], "model": ["sbm", "rdpg"]}
+    axes = drawn(small(grid, metrics=["f1"], figure={"log": "x", "width": 3.3})).axes[0]
+    boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
 def test_a_metric_with_bins_is_a_histogram(small, drawn):
     config = small(metrics=["null_density"])
     [axes] = drawn(config, lambda spec: made_up(spec, bin=["0.5", "0", "0.25", "0.75"])).axes

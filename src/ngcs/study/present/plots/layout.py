@@ -23,7 +23,8 @@ def facets(spec: View, grid: Grid) -> tuple[list[dict[str, str]], list[dict[str,
     """What each row and each column of panels holds fixed."""
     on_axes = {spec["x"], spec["y"], spec["hue"], "threshold" if spec["kind"] == "cuts" else None}
     free = {key: values for key, values in grid.items() if key in spec["grid"] and len(values) > 1}
-    apart = "method" in (spec["rows"], spec["columns"]) or spec["hue"] or spec["kind"] == "cuts"
+    one_each = spec["hue"] or spec["kind"] in ("cuts", "phase")
+    apart = one_each or "method" in (spec["rows"], spec["columns"])
     if apart and len(spec["methods"]) > 1:
         free = {"method": list(spec["methods"])} | free
     down = [key for key in free if key == spec["rows"]]

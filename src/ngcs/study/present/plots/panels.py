@@ -113,7 +113,7 @@ def histogram(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
 
 
 def phase(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
-    """The first method's mean over `x` and `y`, with a line where the overlay crosses 1."""
+    """One method's mean over `x` and `y`, with a line where the overlay crosses 1."""
     plane = {spec[axis]: _ascending(spec["grid"][spec[axis]]) for axis in "xy"}
     xs, ys = plane.values()
 
@@ -122,7 +122,9 @@ def phase(axes: Axes, rows: pl.DataFrame, metric: str, spec: View) -> None:
         return np.array([[means.get((x, y), np.nan) for x in xs] for y in ys])
 
     axes.imshow(surface(_of_first(rows, spec).filter(metric=metric)), origin="lower", aspect="auto")
-    axes.set_xticks(range(len(xs)), [phrases.value_label(value, spec) for value in xs])
+    names = [phrases.value_label(value, spec) for value in xs]
+    crowded = not _fit_under(axes, names, (np.arange(len(xs)) + 0.5) / len(xs))
+    axes.set_xticks(range(len(xs)), names, rotation=90 * crowded)
     axes.set_yticks(range(len(ys)), [phrases.value_label(value, spec) for value in ys])
     axes.grid(False)
     if spec["overlay"]:
@@ -227,7 +229,10 @@ def scale_axis(axes: Axes, name: str, log: bool, values: list[float] | None = No
         axes.set(**{f"{name}scale": "log"})
         axis.set_minor_locator(NullLocator())
         low, high = sorted(axis.get_view_interval())
-        if values and len(values) <= _room_for_ticks(axes) and high < 200 * low:
+        values = values or []
+        places = np.log(np.divide(values, low)) / np.log(high / low)
+        fit = _fit_under(axes, [_tick(value, 0) for value in values], places)
+        if 0 < len(values) <= _room_for_ticks(axes) and fit and high < 200 * low:
             axis.set_ticks(values)
         elif high < 200 * low:
             axis.set_major_locator(LogLocator(subs=(1, 3) if name == "x" else (1, 2, 5)))
@@ -240,8 +245,19 @@ def scale_axis(axes: Axes, name: str, log: bool, values: list[float] | None = No
 
 def _room_for_ticks(axes: Axes) -> int:
     """How many numbers fit side by side under the axes."""
+    return min(7, max(3, int(_column_in_ems(axes) / 3.1)))
+
+
+def _fit_under(axes: Axes, names: list[str], places: np.ndarray) -> bool:
+    """Whether labels centred at these shares of the axes' width stay apart."""
+    # A digit is 0.64 of the font's size wide, and the axes take about 0.7 of their column.
+    halves = 0.32 * np.array([*map(len, names)])
+    return bool(np.all(0.7 * _column_in_ems(axes) * np.diff(places) > halves[1:] + halves[:-1]))
+
+
+def _column_in_ems(axes: Axes) -> float:
     inches = axes.get_figure(root=True).get_figwidth() / axes.get_gridspec().ncols  # type: ignore[union-attr]
-    return min(7, max(3, int(inches * 72 / (3.1 * mpl.rcParams["font.size"]))))
+    return inches * 72 / mpl.rcParams["font.size"]
 
 
 def _tick(value: float, _: int) -> str:
