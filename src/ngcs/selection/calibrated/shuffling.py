@@ -9,7 +9,8 @@ import numpy as np
 from numba.extending import register_jitable
 
 from ngcs._compute.compiler import kernel
-from ngcs.selection.calibrated.kernels import LANES, N_SUMS, dense_sums
+from ngcs._compute.simd import prefetch
+from ngcs.selection.calibrated.kernels import LANES, LINE, N_SUMS, dense_sums
 
 
 def seeds(rng: np.random.Generator, count: int) -> np.ndarray:
@@ -68,6 +69,8 @@ def shuffled_sums(
         for stratum in range(len(bounds) - 1):
             _shuffle(order, members[bounds[stratum] : bounds[stratum + 1]], state)
         for i in range(len(block)):
+            for line in range(0, LANES, LINE):
+                prefetch(block, LANES * order[min(i + 12, len(block) - 1)] + line)
             source, target = block[order[i]], shuffled[i]
             for lane in range(len(target)):
                 target[lane] = source[lane]
@@ -97,7 +100,10 @@ def scatter(
     rows = np.empty(len(strata), np.int32)
     for entry in range(len(rows)):
         first = bounds[strata[entry]]
-        rows[entry] = slots[first + np.int64(_below(state, bounds[strata[entry] + 1] - first))]
+        rows[entry] = first + np.int64(_below(state, bounds[strata[entry] + 1] - first))
+    # In a loop of their own, the look-ups overlap their waits for memory.
+    for entry in range(len(rows)):
+        rows[entry] = slots[np.uint64(rows[entry])]
     taken = np.zeros(len(slots), np.bool_)
     for column in range(len(starts) - 1):
         for entry in range(starts[column], starts[column + 1]):
