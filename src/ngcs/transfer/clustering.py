@@ -124,7 +124,9 @@ class _Search:
         if plain.points.size and pieces.max() * n_clusters * _PIECES_A_CLUSTER < self.n_linked:
             return max(fits, key=lambda rival: likelihood_gain(plain.points, rival[1].labels))
         if (most := agreement.max()) * self.n_edges > n_clusters**2 * np.log1p(self.n_edges) / 2:
-            space, fit = fits[np.argmax(agreement)]
+            # Every subject has one vote for the winner, however many edges it has.
+            votes = sparse.diags_array(1 / (self.adjacency.sum(axis=1) + 1e-9)) @ self.adjacency
+            space, fit = fits[np.argmax([edge_agreement(votes, each).sum() for each in unaided])]
             # The first fit leans least on the network. Where edges cannot tell, its columns do.
             if agreement[0] > most - 2 * np.sqrt(2 * most / self.n_edges):
                 space, fit = max(
