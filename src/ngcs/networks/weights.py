@@ -17,8 +17,8 @@ _SAMPLED_EDGES = 5000
 def tame_weights(adjacency: sparse.csr_array) -> sparse.csr_array:
     """The same edges, with their weights capped, scaled to at most 1, and raised to 0, ½ or 1.
 
-    The cap and power are those under which the leading eigenvalues are largest and clearest of noise. So
-    stray or irrelevant weights are dropped, and informative ones are kept. On a map, whose
+    The cap and power are those that make the leading eigenvalues largest and clearest of noise.
+    So stray or irrelevant weights are dropped, and informative ones are kept. On a map, whose
     eigenvalues are all near 1, it is ½ if heavier edges join closer nodes, and otherwise 0.
 
     Examples
