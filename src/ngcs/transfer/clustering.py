@@ -183,6 +183,7 @@ class _Search:
         spectral = self.features[:, self.views.get("spectral", self.views["far"])]
         starts = [
             np.hstack([self._directions(agreeing.points), self._directions(leading)]),
+            self._directions(agreeing.points),
             self._directions(leading),
             self._smoothed(far.points),
             self._smoothed(spectral),
