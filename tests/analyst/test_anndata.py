@@ -87,12 +87,14 @@ def test_results_go_to_var_by_name(study):
     adata.write_h5ad("annotated.h5ad")
 
 
-@pytest.mark.parametrize("is_stored", [False, True])
-def test_graph_made_from_components_of_x(rng, read, is_stored):
+@pytest.mark.parametrize("has_components", [False, True])
+def test_graph_made_from_a_part_of_x(rng, read, has_components):
     X, points = rng.normal(size=(300, 200)), rng.random((300, 2))
-    components = np.linalg.svd(X - X.mean(axis=0))[0][:, :2]
-    adata = anndata.AnnData(X, obsp={"graph": nearest_neighbor_network(components, 10)})
-    adata.obsm = {"spatial": points} | ({"X_pca": components} if is_stored else {})
+    part = np.linalg.svd(X)[0][:, :2] if has_components else X[:, :20]
+    adata = anndata.AnnData(X, obsp={"graph": nearest_neighbor_network(part, 10)})
+    with pytest.raises(InputError, match="computed from X"):
+        read(adata)
+    adata.obsm["spatial"] = points
     assert (read(adata).weights != nearest_neighbor_network(points)).nnz == 0
     adata.obsp["graph"] = nearest_neighbor_network(points, 10)
     assert (read(adata).weights != adata.obsp["graph"]).nnz == 0

@@ -241,3 +241,10 @@ def test_arrays_that_share_unsorted_indices_are_left_alone(study):
     X, before = sparse.csr_matrix(counts, dtype=float), counts.indices.copy()
     NGCS().fit(X, network=study.A).transform(X)
     np.testing.assert_array_equal(counts.indices, before)
+
+
+@pytest.mark.filterwarnings("error")
+def test_infinite_column_of_new_rows_is_refused_without_a_warning(study, refusal):
+    study.table.assign(y=study.labels).to_csv("table.csv")
+    study.table.assign(signal=np.inf).to_csv("new.csv", index=False)
+    assert "is infinite" in refusal("--response y --predict new.csv", "regress")

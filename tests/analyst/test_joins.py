@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from scipy import io, sparse
 from scipy.spatial.distance import cdist
+from sklearn.neighbors import kneighbors_graph
 
 from ngcs.inputs import InputError, nearest_neighbor_network
 from ngcs.io.reader import read_study
@@ -218,6 +219,15 @@ def test_distances_are_no_weights(spots, rng, load, refusal, kind):
         assert_same(load("--weights distances").network, nearest_neighbor_network(points))
 
 
+def test_distances_to_the_nearest_in_many_dimensions(spots, rng):
+    nearest = kneighbors_graph(rng.normal(size=(N, 50)), 6, mode="distance")
+    with pytest.raises(InputError, match="look like distances"):
+        read_study(spots[1], nearest)
+    for weights in (np.exp(-nearest.data), rng.random(nearest.nnz)):
+        nearest.data = weights
+        assert_same(read_study(spots[1], nearest).weights, nearest)
+
+
 SIMILARITIES = {
     "kernel": lambda D, rng: np.exp(-((D / 200) ** 2)),
     "flat kernel": lambda D, rng: 1 - D / 5000,
@@ -379,6 +389,8 @@ def test_fields_within_slides(spots, sections):
     study = read_study(table, coordinates=points, sections=sections)
     assert_same(study.weights, nearest_neighbor_network(points, sections=np.arange(N) // 30))
     assert study.linked.labels == list("abc")
+    with pytest.raises(InputError, match="sections='fov,slide_number'"):
+        read_study(table.rename(columns={"slide": "slide_number"}), coordinates=points)
 
 
 @pytest.mark.parametrize(

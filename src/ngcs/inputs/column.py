@@ -95,10 +95,9 @@ class Column:
         return replace(self, values=codes[:-1] - 1, words=[self.words[k] for k in used[1:]])
 
     def with_gaps(self, rows: list[int]) -> "Column":
-        values, gap = (
-            (self.values.astype(float), np.nan) if self.words is None else (self.values, -1)
-        )
-        return replace(self, values=np.insert(values, rows, gap))
+        if self.words is None:
+            return Column(np.insert(self.values.astype(float), rows, np.nan))
+        return replace(self, values=np.insert(self.values, rows, -1))
 
     def sample(self) -> "Column":
         """A few thousand cells, evenly spread."""
@@ -108,13 +107,10 @@ class Column:
         """Each cell's position among the distinct values (-1 if empty), and those as ids."""
         if self.words is not None:
             return self.values, as_ids(self.words)
-        if self.values.dtype.kind == "i" and 0 <= self.values.min(initial=0) < self.values.max(
-            initial=0
-        ) < len(self):
-            is_seen = np.bincount(self.values) > 0  # an edge list needs no sorting
-            return np.cumsum(is_seen)[self.values] - 1, [
-                *map(str, np.flatnonzero(is_seen).tolist())
-            ]
+        values = self.values
+        if values.dtype.kind == "i" and len(self) and 0 <= values.min() < values.max() < len(self):
+            is_seen = np.bincount(values) > 0  # an edge list needs no sorting
+            return np.cumsum(is_seen)[values] - 1, [*map(str, np.flatnonzero(is_seen).tolist())]
         distinct, codes = np.unique(self.values, return_inverse=True)
         words = as_ids(distinct[~np.isnan(distinct)].tolist())
         return np.where(codes < len(words), codes, -1), words

@@ -21,9 +21,7 @@ class Columns:
     source: str
     names: list[str]
     is_named: bool
-    levels: list[list[str] | None] = field(
-        default_factory=list
-    )  # per column; [] if all are numbers
+    levels: list[list[str] | None] = field(default_factory=list)  # [] if all are numbers
     id_name: str = ""
     is_used: list[bool] = field(default_factory=list)  # of the source's columns beside its ids
     layer: str | None = None

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ngcs._compute.arrays import Nuisance, dense_columns, require_finite
+from ngcs._compute.arrays import Nuisance, dense_columns
 from ngcs.inputs.errors import InputError
 from ngcs.inputs.frame import Frame, to_table
 from ngcs.inputs.ids import NO_ID_COLUMN, ROW_LABEL, data_columns, id_rank, identify, label_columns
 from ngcs.inputs.objects import as_frame
-from ngcs.inputs.options import Options
+from ngcs.inputs.options import Options, listed
 from ngcs.inputs.points import shared_id_name
 from ngcs.inputs.table import Table
 
@@ -46,7 +46,7 @@ def covariates_of(
 
 
 def categorical_in(frame: Frame, options: Options) -> set[int]:
-    wanted = {n.casefold() for text in options.categorical for n in (text, *text.split(","))}
+    wanted = listed(options.categorical)
     return {j for j, name in enumerate(frame.names if wanted else ()) if name.casefold() in wanted}
 
 
@@ -100,8 +100,7 @@ def as_nuisance(parts: list[Table]) -> Nuisance | None:
     for part in parts:
         remedy = "A row cannot be tested without its nuisance values. "
         command = "--missing impute leaves such rows out."
-        with part.naming_cells(remedy + "Leave such rows out.", remedy + command):
-            require_finite(part.values)
+        part.finite(remedy + "Leave such rows out.", remedy + command)
         numbers.append(dense_columns(part.values, ~part.categorical))
         categories += [
             np.unique(codes, return_inverse=True)[1]
@@ -117,9 +116,7 @@ def single_column(table: Table, what: str) -> Any:
     """A table's one column: numbers with NaN, or else labels with None, where it is empty."""
     if table.n_columns != 1:
         raise InputError(f"{table.source}: name one column of {what}, as in {table.source}:COLUMN.")
-    values = dense_columns(table.values, [0])
-    with table.naming_cells():
-        require_finite(values, allow_nan=True)
+    values = dense_columns(table.finite(allow_nan=True), [0])
     if not table.levels:
         return values[:, 0]
     return np.array([*table.levels[0], None])[np.nan_to_num(values[:, 0], nan=-1).astype(int)]

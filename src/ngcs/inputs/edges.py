@@ -8,7 +8,7 @@ import numpy as np
 
 from ngcs.inputs.column import Column, as_ids, first_of_run, whole_numbers
 from ngcs.inputs.errors import InputError, examples
-from ngcs.inputs.frame import Frame, finite_numbers, to_table
+from ngcs.inputs.frame import Frame, to_table
 from ngcs.inputs.graph import Graph, from_edges, from_matrix, named_distances, weighted_by
 from ngcs.inputs.ids import ROW_LABEL, SURE, id_rank, identify
 from ngcs.inputs.matching import positions_in, require_unique
@@ -197,7 +197,7 @@ def _from_adjacency_table(frame: Frame, known: set[str]) -> Graph:
     columns = list(range(len(frame.names)))
     if len(columns) > frame.n_rows:
         frame = frame.with_ids([columns.pop(0)])
-    weights = finite_numbers(frame, columns, "Write 0 where there is no edge.")
+    weights = to_table(frame, columns).finite("Write 0 where there is no edge.")
     ids, names = frame.ids, as_ids(frame.names[j] for j in columns)
     if ids is None:
         # As in pandas, default labels count as ids when the table's rows carry them.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ngcs._compute.arrays import compressed, dense_columns, require_finite
+from ngcs._compute.arrays import compressed
 from ngcs._compute.memory import require_memory
 from ngcs.inputs.column import FORMATTED_NUMBER, MISSING_CATEGORIES, Column, category_key
 from ngcs.inputs.errors import InputError, examples
@@ -59,11 +59,10 @@ class Frame:
 
     def column(self, position: int) -> Column:
         cells = self.columns[position]
-        return cells if isinstance(cells, Column) else Column(self._block(cells))
-
-    def _block(self, j: int) -> np.ndarray:
-        is_sparse = sparse.issparse(self.matrix)
-        return dense_columns(self.matrix, [j])[:, 0] if is_sparse else self.matrix[:, j]
+        if isinstance(cells, Column):
+            return cells
+        part = self.matrix[:, [cells]] if sparse.issparse(self.matrix) else self.matrix[:, cells]
+        return Column(part.toarray()[:, 0] if sparse.issparse(part) else part)
 
     def find(self, wanted: Iterable[str]) -> list[int]:
         """Positions of the wanted columns. A,B is two names, unless it is itself a column's."""
@@ -135,14 +134,6 @@ def to_table(
     if not columns:
         raise InputError(f"{frame.source}: no column is left to use.")
     return Table(_side_by_side(frame, columns), frame.source, labels, frame.ids, levels, skipped)
-
-
-def finite_numbers(frame: Frame, positions: Sequence[int], remedy: str = "Fill it in.") -> Any:
-    """Columns in which only finite numbers can stand: weights or coordinates."""
-    table = to_table(frame, positions)
-    with table.naming_cells(remedy, remedy):
-        require_finite(table.values)
-    return table.values
 
 
 def _numbers(frame: Frame, position: int, text: str) -> np.ndarray | None:

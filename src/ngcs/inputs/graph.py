@@ -106,8 +106,8 @@ def refuse_distances(graph: Graph) -> None:
     positive = values[values > 0] if values.dtype.kind in "iuf" else np.empty(0)
     if graph.is_checked or positive.size == 0 or positive.min() == positive.max():
         return
-    is_named = _DISTANCE.search(graph.weight_name)
-    if is_named or _obeys_triangle_rule(weights) or _is_complete_metric(weights):
+    signs = (_lists_the_nearest, _obeys_triangle_rule, _is_complete_metric)
+    if _DISTANCE.search(graph.weight_name) or any(sign(weights) for sign in signs):
         raise InputError(
             f"{graph.source}: the weights look like distances, but a larger weight must mean a "
             "stronger tie.",
@@ -116,6 +116,16 @@ def refuse_distances(graph: Graph) -> None:
             "Use --weights distances to link each node to its nearest, or "
             "--weights similarities if they are such.",
         )
+
+
+def _lists_the_nearest(weights: Any) -> bool:
+    """Each node lists k others, and a tie that is not returned exceeds all that its target lists."""
+    if not sparse.issparse(weights) or np.ptp((weights != 0).sum(axis=1)):
+        return False
+    ties = sparse.coo_array(weights)
+    is_longer = ties.data > weights.max(axis=1).toarray().ravel()[ties.col]
+    is_one_way = weights[ties.col, ties.row] == 0
+    return bool(is_one_way.sum() >= 20 and is_longer[is_one_way].mean() > 0.95)
 
 
 def _obeys_triangle_rule(weights: Any) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from ngcs._compute.arrays import missing_cells, require_finite
+from ngcs._compute.arrays import missing_cells
 from ngcs.inputs.errors import InputError, counted
 from ngcs.inputs.table import Table
 
@@ -36,8 +36,7 @@ def resolve_missing(
             table = replace(table, values=table.values.astype(float))
             cells = table.values.data if sparse.issparse(table.values) else table.values
             cells[np.isinf(cells)] = np.nan
-        with table.naming_cells("Correct it, or make it NaN to mark it as missing.", remedy):
-            require_finite(table.values, allow_nan=policy != "error")
+        table.finite("Correct it, or make it NaN to mark it as missing.", remedy, policy != "error")
         resolved[role] = table
     done = f"{counted(len(dropped), 'column')} dropped" if len(dropped) else ""
     done = done or "each column is tested on its observed rows"

@@ -17,7 +17,7 @@ from ngcs.inputs.ids import possible_ids
 from ngcs.inputs.join import join_rows
 from ngcs.inputs.objects import as_frame, is_anndata, is_frame, object_as_graph
 from ngcs.inputs.options import Options
-from ngcs.inputs.points import find_sections, from_points, section_codes
+from ngcs.inputs.points import find_sections, from_points, joint_codes, section_codes
 from ngcs.inputs.stored import stored_graph, stored_points
 from ngcs.inputs.table import Table
 from ngcs.networks.neighbours import nearest_by_distance, nearest_neighbor_network
@@ -99,7 +99,7 @@ def place(
         columns = [Column(values) for values in dense_columns(part.values, slice(None)).T]
         frames.append((Frame(part.labels, columns, part.source), places[rows]))
     labels = _sections(options.sections, points, frames, graph.source)
-    sections = np.unique([*labels.values()], axis=1, return_inverse=True)[1] if labels else None
+    sections = joint_codes([*labels.values()]) if labels else None
     try:
         links = nearest_neighbor_network(points, options.n_neighbors, sections)
     except ValueError as error:

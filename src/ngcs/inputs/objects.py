@@ -61,11 +61,8 @@ def _from_anndata(adata: Any, source: str, layer: str | None) -> Frame:
         adata, layer = owner.raw, None
     layers = list(owner.layers)
     layer = None if layer == "X" and layer not in layers else layer
-    X = (
-        owner.layers[layers[find_columns([layer], layers, source, "layer")[0]]]
-        if layer
-        else adata.X
-    )
+    found = find_columns([layer] if layer else [], layers, source, "layer")
+    X = owner.layers[layers[found[0]]] if found else adata.X
     if X is None:
         raise InputError(f"{source}: the AnnData has no X matrix.")
     X = X.to_memory() if hasattr(X, "to_memory") else X

@@ -39,3 +39,8 @@ class Options:
         for name in ("exclude", "categorical"):
             if isinstance(getattr(self, name), str):
                 object.__setattr__(self, name, [getattr(self, name)])
+
+
+def listed(texts: Sequence[str]) -> set[str]:
+    """In lower case, every name that these may stand for: A,B is one name or two."""
+    return {name.casefold() for text in texts for name in (text, *text.split(",")) if name}

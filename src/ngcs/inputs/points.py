@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ngcs.inputs.errors import InputError, examples
-from ngcs.inputs.frame import Frame, categories, finite_numbers
+from ngcs.inputs.frame import Frame, categories, to_table
 from ngcs.inputs.graph import Graph
 from ngcs.inputs.ids import SECTION_NAMES, data_columns, identify
 from ngcs.inputs.options import Options
@@ -42,7 +42,7 @@ def from_points(
     frame = identify(frame, known, shared_id_name(frame, options.id_column), data=axes)
     if not axes:
         frame, axes = _unnamed_axes(frame)
-    points = finite_numbers(frame, axes)
+    points = to_table(frame, axes).finite("Fill it in.")
     how = f"{options.n_neighbors} nearest neighbours by {examples(frame.names[j] for j in axes)}"
     points = points.toarray() if sparse.issparse(points) else points
     return Graph(None, frame.source, how, frame.ids, points.astype(float), frame, tuple(axes))
@@ -84,6 +84,10 @@ def section_codes(frame: Frame, position: int) -> np.ndarray:
     return np.nan_to_num(categories(frame, position, is_asked=True)[0], nan=-1).astype(int)
 
 
+def joint_codes(columns: list[np.ndarray]) -> np.ndarray:
+    return np.unique(columns, axis=1, return_inverse=True)[1].ravel()
+
+
 def find_sections(
     points: np.ndarray, frames: list[tuple[Frame, np.ndarray]], source: str
 ) -> dict[str, np.ndarray]:
@@ -97,22 +101,27 @@ def find_sections(
     distances, near = KDTree(points, balanced_tree=False).query(points[probes], 2)
     near = np.where(near[:, 0] == probes, near[:, 1], near[:, 0]) % len(points)
     is_stacked = np.mean(distances[:, 1] == 0) > 0.5
-    found, doubts = {}, []
+    found: dict[str, np.ndarray] = {}
+    suspects: dict[str, np.ndarray] = {}
+    separating = []
     for name, codes, is_suspect in _labels(frames, every=bool(is_stacked)):
         is_apart = codes[probes] != codes[near]
-        overlaps = is_apart.mean() > 0.25
-        if overlaps and SECTION_NAMES.fullmatch(name):
-            found[name] = codes
-        elif (overlaps and is_suspect) or (is_stacked and is_apart[distances[:, 1] == 0].all()):
-            doubts.append(name)
-    if is_stacked and not doubts:
+        if is_suspect and is_apart.mean() > 0.25:
+            (found if SECTION_NAMES.fullmatch(name) else suspects)[name] = codes
+        elif is_stacked and is_apart[distances[:, 1] == 0].all():
+            separating.append(name)
+    # A suspect is harmless if the sections that were found keep its labels apart anyway.
+    n_found = joint_codes([*found.values()]).max() if found else 0
+    doubts = [n for n, c in suspects.items() if joint_codes([*found.values(), c]).max() > n_found]
+    if is_stacked and not (found or doubts):
         repeats = np.unique(points, axis=0, return_counts=True)[1]
-        doubts = ["COLUMN"] if np.median(repeats) == repeats.max() else []
-    if doubts and not found:
+        doubts = separating or (["COLUMN"] if np.median(repeats) == repeats.max() else [])
+    if doubts:
+        names = ",".join([*found, doubts[0]])
         raise InputError(
             f"{source}: the points seem to be of several sections that share coordinates.",
-            f"Pass sections={doubts[0]!r} to link points within each, or sections='none'.",
-            f"Use --sections {doubts[0]} to link points within each, or --sections none.",
+            f"Pass sections={names!r} to link points within each, or sections='none'.",
+            f"Use --sections {names} to link points within each, or --sections none.",
         )
     return found
 

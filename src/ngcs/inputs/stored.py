@@ -37,8 +37,8 @@ def stored_graph(adata: Any, key: str | None, source: str, options: Options) -> 
     if len(keys) != 1 or keys[0] not in adata.obsp:
         raise InputError(
             f"{source}: cannot tell which network to use; obsp holds "
-            f"{examples(adata.obsp, 8) or 'nothing'}. A graph computed from X, as scanpy's "
-            "neighbours are, would make every column look related to it.",
+            f"{examples(adata.obsp, 8) or 'nothing'}. A graph computed from X, as nearest "
+            "neighbours often are, would make every column look related to it.",
             "Pass network= a graph from other data or its key in obsp, or coordinates=.",
             "Give one from other data with --network FILE or --network FILE.h5ad#KEY.",
         )
@@ -49,7 +49,7 @@ def stored_graph(adata: Any, key: str | None, source: str, options: Options) -> 
 
 
 def _is_made_from_x(adata: Any, key: str) -> bool:
-    """By the traces that scanpy and Seurat leave, or else because neighbours are nearest in X."""
+    """By the traces that scanpy and Seurat leave, or else by where the neighbours lie."""
     records = [entry for entry in adata.uns.values() if isinstance(entry, Mapping)]
     has_traces = "neighbors" in adata.uns or any(
         n == "spatial" or n[:2] == "X_" for n in adata.obsm
@@ -57,46 +57,32 @@ def _is_made_from_x(adata: Any, key: str) -> bool:
     if (
         any(entry.get("connectivities_key") == key for entry in records)
         or (key == "connectivities" and has_traces)
-        or re.search(r"(?i)(^|_)([sw]?nn$|pca|umap|tsne)", key)
+        or re.search(r"(^|_)[sw]?nn$", key)
     ):
         return True
-    if adata.X is None:
-        return False
     rng, ties = np.random.default_rng(0), sparse.coo_array(adata.obsp[key])
     picks = rng.permutation(np.flatnonzero(ties.row != ties.col))[:100]
+    if adata.X is None or not picks.size:
+        return False
     rows = np.concatenate([ties.row[picks], ties.col[picks], rng.integers(adata.n_obs, size=100)])
+    # Among k nearest neighbours, many nodes have just k. Such a graph may come from any part of
+    # X, which no sample would show, so it is trusted only if it follows the map.
+    degrees = np.bincount(ties.row, minlength=adata.n_obs)
+    if degrees.min() > 2 and np.sum(degrees == degrees.min()) >= max(10, adata.n_obs / 20):
+        points = adata.obsm.get("spatial")
+        return points is None or not _neighbours_are_near(np.asarray(points)[rows])
     unique, places = np.unique(rows, return_inverse=True)
     part = np.nan_to_num(sparse.csr_array(adata.X[unique], dtype=float).toarray()[places])
     # Correlations, since rows that are far from all others have far neighbours too.
     part -= part.mean(axis=0)
     part /= np.maximum(np.linalg.norm(part, axis=1, keepdims=True), 1e-300)
-    degrees = np.bincount(ties.row, minlength=adata.n_obs)
-    is_regular = 2 * degrees.min() > np.median(degrees)  # as a graph of nearest neighbours is
-    views = (E[rows, :k] for E in (_embeddings(adata) if is_regular else ()) for k in (2, 5, 30))
-    return bool(picks.size) and (
-        _share_closer(part) < 0.1 or any(_share_closer(view) < 0.05 for view in views)
-    )
+    return _neighbours_are_near(part)
 
 
-def _embeddings(adata: Any) -> list[np.ndarray]:
-    """Those of X that are stored, or else its first principal components."""
-    from sklearn.decomposition import PCA
-
-    names = [name for name in adata.obsm if name[:2] == "X_" and "spatial" not in name]
-    if names or min(adata.shape) <= 5:
-        return [np.asarray(adata.obsm[name]) for name in names]
-    X = as_frame(adata, "X").matrix.astype(np.float32)
-    np.nan_to_num(X.data if sparse.issparse(X) else X, copy=False, posinf=0, neginf=0)
-    return [PCA(5, svd_solver="arpack", random_state=0).fit_transform(X)]
-
-
-def _share_closer(points: np.ndarray) -> float:
-    """The median share of the last 100 points that lie nearer to a node than its neighbour.
-
-    Before them come the nodes, and then a neighbour of each.
-    """
+def _neighbours_are_near(points: np.ndarray) -> bool:
+    """The points are some nodes, then a neighbour of each, then 100 others to compare with."""
     from scipy.spatial.distance import cdist
 
     nodes, neighbours = np.split(points[:-100], 2)
     closer = cdist(nodes, points[-100:]) <= np.linalg.norm(nodes - neighbours, axis=1)[:, None]
-    return np.median(closer.mean(axis=1))
+    return bool(np.median(closer.mean(axis=1)) < 0.1)

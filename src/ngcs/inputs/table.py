@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ngcs._compute.arrays import NotFiniteError, dense_columns
+from ngcs._compute.arrays import NotFiniteError, dense_columns, require_finite
 from ngcs._compute.memory import require_memory
 from ngcs.inputs.errors import InputError
 
@@ -74,6 +74,12 @@ class Table:
         levels = {k: self.levels[j] for k, j in enumerate(columns) if j in self.levels}
         labels = [self.labels[j] for j in columns]
         return replace(self, values=self.values[:, columns], labels=labels, levels=levels)
+
+    def finite(self, remedy: str = "", command: str = "", allow_nan: bool = False) -> Any:
+        """The values, if all are finite. The ``command`` may have a remedy of its own."""
+        with self.naming_cells(remedy, command or remedy):
+            require_finite(self.values, allow_nan=allow_nan)
+        return self.values
 
     @contextmanager
     def naming_cells(self, python: str = "", command: str = "") -> Iterator[None]:

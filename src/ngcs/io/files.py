@@ -13,7 +13,7 @@ from ngcs.inputs.frame import Frame, to_table
 from ngcs.inputs.graph import Graph, from_matrix
 from ngcs.inputs.ids import data_columns, identify, possible_ids
 from ngcs.inputs.objects import as_frame, object_as_graph
-from ngcs.inputs.options import Options
+from ngcs.inputs.options import Options, listed
 from ngcs.inputs.points import from_points, shared_id_name
 from ngcs.inputs.stored import stored_graph, stored_points
 from ngcs.io.header import Hints
@@ -59,10 +59,9 @@ def read_annotations(source: Source, options: Options) -> Frame:
     return frame.obs or replace(frame, is_file=True)
 
 
-def _text_names(options: Options) -> tuple[str, ...]:
+def _text_names(options: Options) -> set[str]:
     """As ids or categories, 01 is not 1, and 1.10 is not 1.1."""
-    named = (options.id_column or "", *options.categorical)
-    return tuple(name for text in named for name in (text, *text.split(",")) if name)
+    return listed([options.id_column or "", *options.categorical])
 
 
 def read_graph(source: Source, table: Frame, options: Options, is_points: bool) -> Graph:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import chain
 
@@ -21,7 +22,7 @@ class Hints:
     has_header: bool | None = None
     is_network: bool = False
     picked: tuple[str, ...] = ()  # names of columns that the user asked for
-    texts: tuple[str, ...] = ()  # and of those to keep as they are spelled
+    texts: Collection[str] = ()  # and, in lower case, of those to keep as they are spelled
     marked_ids: bool = True  # whether an id may begin with a comment mark, as hashtags do
 
 
@@ -193,9 +194,8 @@ def find_layout(rows: list[Row], comments: list[Row], source: str, hints: Hints)
     is_text = sample.has_words | (are_whole & (n_distinct >= 0.9 * len(sample.body)))
     is_text[0] |= not _has_decimals(sample.numbers[:, 0])
     is_text |= hints.is_network and width <= WIDEST_EDGE_LIST
-    texts = {name.casefold() for name in hints.texts}
     for j, name in enumerate(header or [f"column_{j + 1}" for j in range(width)]):
-        is_text[j] |= id_rank(name) > 0 or name.casefold() in texts
+        is_text[j] |= id_rank(name) > 0 or name.casefold() in hints.texts
     last, line = rows[start - bool(header and start)].line, rows[start].line
     n_blank = sum(last < row.line < line and len(row.cells) >= width for row in blank)
     return Layout(line, width, header, sample.decimal_comma, is_text, n_blank)

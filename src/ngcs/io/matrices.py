@@ -1,6 +1,5 @@
 """Read NumPy, SciPy, Matrix Market, 10x and AnnData files. Nothing is unpickled."""
 
-import gzip
 import warnings
 from collections import Counter
 from dataclasses import replace
@@ -65,8 +64,7 @@ def read_10x(source: Source) -> Frame | None:
     """Genes by cells, as a row per cell, if the barcodes lie beside it."""
     lists = {}
     for kind, path in beside_10x(source.path).items():
-        opener: Any = gzip.open if path.suffix == ".gz" else open
-        with reading(Source(path)), opener(path, "rt", encoding="utf-8-sig") as file:
+        with reading(Source(path)), Source(path).open() as file:
             lists[kind] = [line.strip().split("\t") for line in file if line.strip()]
     if "barcodes" not in lists:
         return None
@@ -114,6 +112,5 @@ def _read_h5ad(anndata: Any, path: Path, modified: int, layer: str | None) -> An
 
 
 def _stored_bytes(element: Any) -> int:
-    return (
-        element.nbytes if hasattr(element, "nbytes") else sum(map(_stored_bytes, element.values()))
-    )
+    is_array = hasattr(element, "nbytes")
+    return element.nbytes if is_array else sum(map(_stored_bytes, element.values()))

@@ -26,6 +26,7 @@ from ngcs.inputs.study import Study
 from ngcs.inputs.table import Table
 from ngcs.io import resolve
 from ngcs.io.files import refuse_possible_header
+from ngcs.io.resolve import own_columns
 from ngcs.io.source import Source
 
 _HEADINGS = {"linked": "Table", "unlinked": "Study 2", "new": "New rows"}
@@ -76,8 +77,12 @@ def read_study(
     # Which columns are covariates, and which is the ids.
     is_given = totals is not None and not (isinstance(totals, str) and totals == "auto")
     asked = {"nuisance": resolve.requests(nuisance, frame, home), "totals": [totals] * is_given}
-    reasons = resolve.set_aside(asked, graph, frame, home)
-    reasons |= dict.fromkeys(resolve.response_column(response, frame, home), "response")
+    reasons = {
+        j: why for why in asked for item in asked[why] for j in own_columns(item, frame, home)
+    }
+    if graph.source == frame.source and not frame.obs:
+        reasons |= dict.fromkeys(graph.axes, "coordinates")
+    reasons |= dict.fromkeys(own_columns(response, frame, home, must=False), "response")
     picked, data = frame.find(home.columns if home else ()), set(reasons)
     if like is not None:
         other = as_frame(like, "X", settings.layer if is_anndata(like) else None)
@@ -191,7 +196,7 @@ def _read_further(
     is_numbered = columns.is_named and columns.names[0] == "0"
     if is_numbered and options.header is None and starts_with_numbering(frame):
         frame = resolve.frame_of(data, name, replace(options, header=True))
-    frame, used = locate(frame, columns, resolve.response_column(response, frame, home))
+    frame, used = locate(frame, columns, own_columns(response, frame, home, must=False))
     frame = frame.with_blank_rows()
     table, unseen = same_table(frame, used, columns)
     roles.refuse_totals_row(table, frame)

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from ngcs.inputs.covariates import Part, side_columns
-from ngcs.inputs.frame import Frame, find_columns
+from ngcs.inputs.frame import Frame
 from ngcs.inputs.graph import Graph
 from ngcs.inputs.network import are_names, as_graph, as_list
 from ngcs.inputs.objects import as_frame
@@ -46,34 +46,19 @@ def requests(nuisance: Any, frame: Frame, home: Source | None) -> list[Any]:
     return as_list(nuisance) if is_names else [nuisance]
 
 
-def set_aside(
-    asked: dict[str, list[Any]], graph: Graph, frame: Frame, home: Source | None
-) -> dict[int, str]:
-    """The table's columns that serve another purpose, and which."""
-    reasons = {j: why for why, items in asked.items() for j in _own_columns(items, frame, home)}
-    if graph.source == frame.source and not frame.obs:
-        reasons |= dict.fromkeys(graph.axes, "coordinates")
-    return reasons
+def own_columns(request: Any, frame: Frame, home: Source | None, must: bool = True) -> list[int]:
+    """Those of the table's columns that are asked for: they must never pass for covariates.
 
-
-def _own_columns(requests: list[Any], frame: Frame, home: Source | None) -> list[int]:
-    """Those of the table's columns that are asked for: they must never pass for covariates."""
-    names: list[str] = []
-    for request in requests:
-        if (source := _file(request, home)) and home and not frame.obs:
-            is_here = source.path.samefile(home.path) and source.part == home.part
-            names += source.columns if is_here else ()
-        elif isinstance(request, str) and not source and not frame.obs:
-            names.append(request)
-    return frame.find(names)
-
-
-def response_column(response: Any, frame: Frame, home: Source | None) -> list[int]:
-    """The same for the response, which only some of the tables hold."""
-    if not isinstance(response, str) or _file(response, home):
-        return _own_columns([response], frame, home)
-    is_here = response.casefold() in map(str.casefold, frame.names)
-    return find_columns([response], frame.names, frame.source) if is_here else []
+    Only some of the tables hold the response, so that it is no ``must``.
+    """
+    if frame.obs:
+        return []
+    if source := _file(request, home):
+        is_here = home and source.path.samefile(home.path) and source.part == home.part
+        return frame.find(source.columns if is_here else ())
+    is_name = isinstance(request, str)
+    is_here = is_name and (must or request.casefold() in map(str.casefold, frame.names))
+    return frame.find([request] if is_here else ())
 
 
 def part_of(request: Any, name: str, table: Frame, home: Source | None, options: Options) -> Part:

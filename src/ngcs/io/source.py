@@ -1,5 +1,6 @@
 """A file as the user names it, and the errors of the libraries that read it."""
 
+import gzip
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from ngcs._compute.memory import require_memory
 from ngcs._compute.progress import stage
@@ -56,6 +58,10 @@ class Source:
     def kind(self) -> str:
         """The extension in lower case, without the dot or a final ``.gz``."""
         return Path(self.path.name.lower().removesuffix(".gz")).suffix.lstrip(".")
+
+    def open(self) -> Any:
+        opener: Any = gzip.open if self.is_gzipped else open
+        return opener(self.path, "rt", encoding="utf-8-sig")
 
 
 @contextmanager

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -29,7 +28,7 @@ def read_text(source: Source, hints: Hints) -> Frame:
         rows = dialect.split_lines(lines, separator, source.name, strict)
         return (row for row in rows if hints.marked_ids or not dialect.is_comment(row.cells))
 
-    with _open(source) as stream:
+    with source.open() as stream:
         head, is_whole = _first_lines(stream, hints)
         if any("\0" in line for line in head):
             raise InputError(f"{source.name}: holds NUL bytes, so it is not plain UTF-8 text.")
@@ -53,11 +52,6 @@ def read_text(source: Source, hints: Hints) -> Frame:
             require_memory(100 * n_cells + 2 * n_characters, "its irregular text")
         rows = rows_of(chain(head, stream), strict=True)
         return as_frame(*collect_rows(rows, layout, source), layout, source)
-
-
-def _open(source: Source) -> Any:
-    opener: Any = gzip.open if source.is_gzipped else open
-    return opener(source.path, "rt", encoding="utf-8-sig")
 
 
 def _first_lines(stream: Iterable[str], hints: Hints) -> tuple[list[str], bool]:
@@ -101,7 +95,7 @@ def _read_quickly(source: Source, layout: Layout, separator: str, head: list[str
     if frame.to_series(0).has_nulls():
         # To polars, an empty line, a row of empty cells and a row of NA all look the same.
         is_null = frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy().copy()
-        with _open(source) as stream:
+        with source.open() as stream:
             lines = islice(stream, layout.first_line - 1, None) if is_null.any() else ()
             empty = [line for line in lines if not line.strip(separator + ' "NA\n')]
         if len(empty) != len(rows := np.flatnonzero(is_null)):
@@ -127,7 +121,7 @@ def _read_quickly(source: Source, layout: Layout, separator: str, head: list[str
 
 def _has_short_line(source: Source, layout: Layout, separator: str) -> bool:
     """polars pads such a line with nulls, so that it passes for one whose last cell is missing."""
-    with _open(source) as stream:
+    with source.open() as stream:
         lines = islice(stream, layout.first_line - 1, None)
         bare = ("".join(line.split('"')[::2]) for line in lines if line.strip())
         return any(line.count(separator) < layout.width - 1 for line in bare)
