@@ -119,7 +119,7 @@ def refuse_distances(graph: Graph) -> None:
 
 
 def _lists_the_nearest(weights: Any) -> bool:
-    """Each node lists k others, and a tie that is not returned exceeds all that its target lists."""
+    """Each node lists k others, and a one-way tie exceeds all those that its target lists."""
     if not sparse.issparse(weights) or np.ptp((weights != 0).sum(axis=1)):
         return False
     ties = sparse.coo_array(weights)

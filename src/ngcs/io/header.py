@@ -137,10 +137,8 @@ class _Sample:
 
     def heads_row_names(self, cells: list[str]) -> bool:
         """R leaves the column of row names out of the header."""
-        labels = [row[0] for row in self.body]
-        is_rising = np.all(np.diff(self.numbers[:, 0]) > 0) and not _has_decimals(
-            self.numbers[:, 0]
-        )
+        labels, numbers = [row[0] for row in self.body], self.numbers[:, 0]
+        is_rising = np.all(numbers[1:] > numbers[:-1]) and not _has_decimals(numbers)
         is_labelled = len(set(labels)) == len(labels) and (self.has_words[0] or is_rising)
         return len(cells) == self.width - 1 and bool(is_labelled) and self.has_word(cells)
 
@@ -190,7 +188,8 @@ def find_layout(rows: list[Row], comments: list[Row], source: str, hints: Hints)
         raise InputError(f"{source}: there is a header, but no rows of data.")
 
     are_whole = ~_has_decimals(sample.numbers) & np.isfinite(sample.numbers).any(axis=0)
-    n_distinct = 1 + np.count_nonzero(np.diff(np.sort(sample.numbers, axis=0), axis=0), axis=0)
+    ranked = np.sort(sample.numbers, axis=0)
+    n_distinct = 1 + np.count_nonzero(ranked[1:] != ranked[:-1], axis=0)
     is_text = sample.has_words | (are_whole & (n_distinct >= 0.9 * len(sample.body)))
     is_text[0] |= not _has_decimals(sample.numbers[:, 0])
     is_text |= hints.is_network and width <= WIDEST_EDGE_LIST
