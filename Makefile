@@ -4,10 +4,13 @@ CORES ?= 16
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: study test smoke lint install
+.PHONY: study quotes test smoke lint install
 
 study: install
 	$(BIN)/snakemake --cores $(CORES)
+
+quotes: install
+	$(BIN)/python -m ngcs.study.quotes README.md docs/*.md
 
 test: install
 	$(BIN)/pytest -n 2

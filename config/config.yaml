@@ -18,6 +18,7 @@ methods:
   no_degree: {use: ngcs, without: degree, label: Embedding without degree}
   no_one_hop: {use: ngcs, without: one_hop, label: No one-hop statistic}
   no_local: {use: ngcs, without: two_hop, label: No local test}
+  no_foci: {use: ngcs, without: foci, label: No term for small foci}
   fixed_weights: {use: ngcs, without: learned_weights, label: Equal weights}
 
 experiments:
@@ -679,6 +680,18 @@ experiments:
     metrics: [missed_from_top]
     repetitions: 20
     caption: Paired differences from the whole selector. To the right of zero, the part helps.
+    figure: {versus: ngcs}
+    leaderboard: false
+
+  ablation_counts:
+    part: extension
+    title: The selector with each part left out, on foci planted in counts
+    generator: spots
+    grid: {pattern: foci, N: 1000, fold: 2, p: 300, s: 30, alpha: 0.01}
+    methods: [ngcs, no_embedding, no_one_hop, no_local, no_foci]
+    metrics: [power]
+    repetitions: 20
+    caption: Paired differences from the whole selector. To the left of zero, the part helps.
     figure: {versus: ngcs}
     leaderboard: false
 

@@ -26,9 +26,9 @@ _EDGES_TO_MEET = 32
 _ENOUGH_EXCEEDANCES = 16
 # An extrapolated p-value this many times below the cut needs no more draws.
 _FAR_BEYOND = 100
-# Edge visits for extra draws, a fraction of a second, shared among groups by their size. Rare
+# Edge visits a group may spend on extra draws: a fraction of a second. Less loses discoveries. Rare
 # columns and small networks, whose tails cannot be extrapolated, are cheap and get all they need.
-_WORK, _LEAST_SHARE = 1e8, 0.1
+_WORK = 1e8
 
 
 def calibrated_tests(
@@ -93,7 +93,6 @@ def _permutation_tests(
     # Where shuffles hardly move a statistic, a negligible difference would look significant.
     floor = special.log_ndtr(-values)
     wanted = [(group, _first_draws(group, observed, statistics)) for group in groups]
-    n_tested = np.count_nonzero(observed.spread > 0)
     while wanted:
         tasks = [(group, batch) for group, size in wanted for batch in group.batches(size)]
         batches = parallel_map(
@@ -114,8 +113,7 @@ def _permutation_tests(
             (group, int(1.5 * group.draws.shape[1]))
             for group in groups
             if _unsettled(group, counts, log_pvalues, floor, cuts)
-            and group.draws.shape[1] * group.cost
-            < _WORK * max(len(group.columns) / n_tested, _LEAST_SHARE)
+            and group.draws.shape[1] * group.cost < _WORK
         ]
     return log_pvalues
 
