@@ -687,7 +687,7 @@ experiments:
     part: extension
     title: The selector with each part left out, on foci planted in counts
     generator: spots
-    grid: {pattern: foci, N: 1000, fold: 2, p: 300, s: 30, alpha: 0.01}
+    grid: {pattern: foci, N: 1000, fold: 2, p: 300, s: 30}
     methods: [ngcs, no_embedding, no_one_hop, no_local, no_foci]
     metrics: [power]
     repetitions: 20
