@@ -101,8 +101,9 @@ def test_the_number_of_clusters_is_found(draw, k, mixing):
     assert NGClu("auto").fit(data.X1, network=data.A).n_clusters_ == k
 
 
-def test_pure_noise_is_one_cluster(draw):
+def test_pure_noise_is_one_cluster(rng, draw):
     data = draw(signal=0, mixing=1)
+    assert NGClu("auto").fit(data.X1, coordinates=rng.random((600, 2))).n_clusters_ == 1
     assert NGClu("auto").fit(data.X1, network=data.A).n_clusters_ == 1
 
 

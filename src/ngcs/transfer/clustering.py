@@ -149,7 +149,9 @@ class _Search:
             space = self._space(names, MOST_AUTO_CLUSTERS)
             if (count := self._count_in(space.points)) > 1:
                 return count
-        return max(1, min(self.spectral.shape[1], MOST_AUTO_CLUSTERS))
+        # The network's own count, unless it has structure at every scale, as a map does.
+        count = self.spectral.shape[1]
+        return count if 1 < count <= MOST_AUTO_CLUSTERS else 1
 
     def _count_in(self, points: np.ndarray) -> int:
         if not points.size:
