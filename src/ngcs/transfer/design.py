@@ -14,6 +14,7 @@ from ngcs._compute.threads import parallel_map, spans
 _EXACT_SIZE = 400
 _POWER_STEPS = 4
 _STRIP = 64
+_FACTOR_STEPS, _LEAST_NOISE = 8, 0.05
 # So few columns can hold clusters without being correlated, and cost little if they are noise.
 _FEW_COLUMNS = 20
 
@@ -118,6 +119,24 @@ class Design:
             return variances > 0
         total, squares = self.variances.sum(), self.variances @ self.variances
         return variances > (np.sqrt(squares / total) + np.sqrt(total / self.n_rows)) ** 2
+
+    def factor_scores(self, variances: np.ndarray, axes: np.ndarray) -> np.ndarray:
+        """Coefficients of the posterior means of a factor analysis, from the principal axes.
+
+        Standardising leaves the columns that say most with the least noise. Principal components
+        miss that, and with it the weaker factors.
+        """
+        if self.n_columns <= _FEW_COLUMNS:
+            return axes[:, :0]
+        root, noise = axes * np.sqrt(variances), self.variances
+        edge = (1 + np.sqrt(self.n_columns / self.n_rows)) ** 2
+        for _ in range(_FACTOR_STEPS):
+            directions, sizes, _ = np.linalg.svd(root / np.sqrt(noise)[:, None], False)
+            directions, squares = directions[:, sizes**2 > edge], sizes[sizes**2 > edge] ** 2
+            scores = directions / np.sqrt(noise)[:, None] * np.sqrt(squares - 1) / squares
+            explained = noise * (directions**2 @ (squares - 1))
+            noise = np.maximum(self.variances - explained, _LEAST_NOISE * self.variances)
+        return self.without_removed(scores.astype(np.float32))
 
 
 class JoinedDesign(Design):

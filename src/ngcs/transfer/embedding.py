@@ -19,7 +19,7 @@ from ngcs.transfer.relevance import column_relevance, nuisance_directions
 from ngcs.transfer.scaling import Scaling, learn_scaling, linear_scaling
 
 # The other views are "size", "leading" and "components".
-GUIDED_VIEWS = ("far", "near", "spectral", "degree", "factors")
+GUIDED_VIEWS = ("far", "near", "spectral", "degree", "factors", "latent")
 _RANK, _LEADING_RANK = 100, 20
 _WALK_STEPS = range(2, 7)
 # In units of a row's variance: the prior that covariates explain a quarter of a target.
@@ -193,7 +193,8 @@ def learn_embedding(
         # With few columns the views span them all. A model could then tell from a row's features
         # what was taken off, and so learn from the very edges that it should not see.
         is_wide = guided.variances.sum() ** 2 > 2 * _RANK * (guided.variances @ guided.variances)
-        learned, gains = _guided_maps(guided, score, adjacency, selection.embedding, sample)
+        spectral, is_bag = selection.embedding, bool(scaling.in_bag.any())
+        learned, gains = _guided_maps(guided, score, adjacency, spectral, sample, is_bag)
         maps |= {name: on_all_columns(coefficients) for name, coefficients in learned.items()}
 
     blocks, own = {}, []
@@ -239,6 +240,7 @@ def _guided_maps(
     adjacency: sparse.csr_array,
     spectral: np.ndarray,
     sample: Any,
+    is_bag: bool,
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """Each guided view's coefficients, and the `sample` rows' own gains in it."""
     variances, axes = design.principal_axes(_RANK)
@@ -267,6 +269,8 @@ def _guided_maps(
     ends = np.cumsum([target.shape[1] for target in named.values()])[:-1]
     maps = dict(zip(named, np.split(fitted, ends, axis=1), strict=True))
     maps["factors"] = axes[:, design.stand_out(variances)]
+    if not is_bag:
+        maps["latent"] = design.factor_scores(variances, axes)
     gains = design.leverage_odds(penalty)[:, None] * (targets - design.times(fitted))
     return maps, dict(zip(named, np.split(gains, ends, axis=1), strict=True))
 

@@ -21,6 +21,7 @@ _FIXED_PRIORS = {
     ("far",): 0,
     ("spectral",): 0,
     ("spectral", "factors"): 0,
+    ("latent",): 0,
     ("relevant",): -1.5,
     ("all",): -1.5,
 }
