@@ -78,6 +78,20 @@ def test_a_domain_that_many_genes_share_is_not_mirrored_in_the_rest(assert_calib
     assert_calibrated(found.log_pvalues[150:])
 
 
+def test_markers_that_carry_a_third_of_a_small_panel_are_not_mirrored(rng, draw_map):
+    false = []
+    for _ in range(6):
+        network, points = draw_map(1000)
+        depth = np.exp(0.7 * np.sin(5 * points[:, 1:]) + 0.3 * rng.normal(size=(1000, 1)))
+        rates = np.tile(rng.lognormal(-1.7, 1, 100), (1000, 1))
+        rates[:, :20] = np.where(points[:, :1] < 0.5, 0.8, 0.2)
+        support = select_covariates(rng.poisson(depth * rates), network).support
+        assert support[:20].all()
+        false.append(support[20:].sum())
+    # At the nominal rate about one a run is false; mirrored, about twenty are.
+    assert np.mean(false) < 4
+
+
 @pytest.mark.parametrize(("radius", "fold", "ratio"), [(0.45, 1.4, 1.3), (0.06, 4, 0.9)])
 def test_power_against_morans_i_of_pearson_residuals(rng, draw_tissue, radius, fold, ratio):
     centres = rng.random((300, 2))

@@ -21,6 +21,7 @@ MOST_AUTO_CLUSTERS = 20
 # One more cluster must add this share of what the others have gained.
 _WORTH_A_CLUSTER = 0.03
 _COUNTING_STEPS = 6
+_LUCKY_COLUMNS = 3
 _PIECES_A_CLUSTER = 10
 _ROWS_A_DIMENSION = 10
 _SMOOTHING_STEPS = 4
@@ -169,7 +170,8 @@ class _Search:
                 best, best_gain = count, gain
             elif count > best + 2:
                 break
-        return best
+        # The luckiest of many columns gains about the logarithm of their number.
+        return best if best_gain > _LUCKY_COLUMNS * np.log(len(self.loadings)) else 1
 
     def _guided_fits(self, n_clusters: int) -> list[tuple[_Space, Mixture]]:
         if "far" not in self.views:

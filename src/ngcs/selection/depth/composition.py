@@ -11,6 +11,9 @@ from ngcs.selection.depth.sums import Sums, lifted
 _PROBES, _DIRECTIONS, _ROUNDS = 100, 12, 3
 # The share of the typical column's pattern that a common one must explain.
 _EXPLAINED = 0.7
+# The typical column's χ², over chance's, when a third of the columns are odd and the rest null.
+_WITH_ODD_COLUMNS = 1.3
+_FALSE_ALARMS = 1e-3
 
 
 def without_composition(
@@ -33,7 +36,10 @@ def without_composition(
             np.median(np.sum((leans - centre) ** 2, axis=1) / errors) / by_chance
             for centre in (0, common)
         )
-        if not before - after > max(_EXPLAINED * (before - 1), 0.15):
+        # A median's variance is π/2 times a mean's.
+        error = np.pi / 2 * np.median(errors) / len(probes)
+        is_real = common @ common > error * special.chdtri(n_directions, _FALSE_ALARMS)
+        if not (is_real and before - after > _EXPLAINED * max(before - _WITH_ODD_COLUMNS, 0)):
             break
         leans, errors = _leans(sums, exposure, directions)
         is_odd = np.sum((leans - common) ** 2, axis=1) > errors * special.chdtri(n_directions, 0.05)
