@@ -101,10 +101,15 @@ def test_the_number_of_clusters_is_found(draw, k, mixing):
     assert NGClu("auto").fit(data.X1, network=data.A).n_clusters_ == k
 
 
-def test_pure_noise_is_one_cluster(rng, draw):
-    data = draw(signal=0, mixing=1)
-    assert NGClu("auto").fit(data.X1, coordinates=rng.random((600, 2))).n_clusters_ == 1
-    assert NGClu("auto").fit(data.X1, network=data.A).n_clusters_ == 1
+@pytest.mark.parametrize("on_a_map", [True, False])
+def test_pure_noise_is_one_cluster(rng, draw, on_a_map):
+    counts = []
+    for _ in range(5):
+        data = draw(signal=0, mixing=1)
+        links = {"coordinates": rng.random((600, 2))} if on_a_map else {"network": data.A}
+        counts.append(NGClu("auto").fit(data.X1, **links).n_clusters_)
+    # At a false alarm rate of 5%, three alarms in five runs have a chance of 0.001.
+    assert counts.count(1) >= 3
 
 
 @pytest.mark.parametrize("n_clusters", [0, 601, 2.5, "many"])

@@ -21,7 +21,7 @@ MOST_AUTO_CLUSTERS = 20
 # One more cluster must add this share of what the others have gained.
 _WORTH_A_CLUSTER = 0.03
 _COUNTING_STEPS = 6
-_LUCKY_COLUMNS = 3
+_LUCKY_COLUMNS = 8
 _PIECES_A_CLUSTER = 10
 _ROWS_A_DIMENSION = 10
 _SMOOTHING_STEPS = 4
@@ -157,21 +157,30 @@ class _Search:
     def _count_in(self, points: np.ndarray) -> int:
         if not points.size:
             return 1
-        smoothed = self._smoothed(points, 2)
         best, best_gain = 1, 0.0
+        smoothed = self._smoothed(points, 2)
         for count in range(2, min(MOST_AUTO_CLUSTERS, self.n_linked // 2) + 1):
-            guides = [smoothed, points]
-            if count == self.spectral.shape[1]:
-                guides.append(unit_rows(self.spectral))
-            starts = [kmeans(guide, count, self.rng, 2, _SAMPLE_ROWS) for guide in guides]
-            fits = [fit_mixture(points, self.adjacency, s, count, _COUNTING_STEPS) for s in starts]
-            gain = max(likelihood_gain(points, fit.labels, fit.log_prior) for fit in fits)
+            gain = self._count_gain(points, smoothed, count)
             if gain > (1 + _WORTH_A_CLUSTER * (count - best)) * best_gain:
                 best, best_gain = count, gain
             elif count > best + 2:
                 break
-        # The luckiest of many columns gains about the logarithm of their number.
-        return best if best_gain > _LUCKY_COLUMNS * np.log(len(self.loadings)) else 1
+        if best == 1:
+            return 1
+        # A row's values shape its neighbours' labels, so noise gains something too. And each
+        # column that was kept by luck adds about the logarithm of the number of columns.
+        noise = self.rng.standard_normal(points.shape, np.float32) * points.std(axis=0)
+        by_chance = self._count_gain(noise, self._smoothed(noise, 2), best)
+        luck = _LUCKY_COLUMNS * np.log(len(self.loadings))
+        return best if best_gain > max(by_chance, 0) + luck else 1
+
+    def _count_gain(self, points: np.ndarray, smoothed: np.ndarray, count: int) -> float:
+        guides = [smoothed, points]
+        if count == self.spectral.shape[1]:
+            guides.append(unit_rows(self.spectral))
+        starts = [kmeans(guide, count, self.rng, 2, _SAMPLE_ROWS) for guide in guides]
+        fits = [fit_mixture(points, self.adjacency, s, count, _COUNTING_STEPS) for s in starts]
+        return max(likelihood_gain(points, fit.labels, fit.log_prior) for fit in fits)
 
     def _guided_fits(self, n_clusters: int) -> list[tuple[_Space, Mixture]]:
         if "far" not in self.views:
