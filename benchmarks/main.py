@@ -28,6 +28,7 @@ ON_REQUEST = {
     "scaling": "time_selection",
     "generators": "time_generators",
     "readers": "time_command",
+    "shapes": "time_shapes",
 }
 
 
