@@ -47,7 +47,9 @@ def run_examples(page, capsys):
     assert n_run
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command.md", "docs/python.md", "docs/model-file.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/command.md", "docs/python.md", "docs/model-file.md"]
+)
 def test_examples(page, capsys):
     matplotlib.use("agg")
     if page == "docs/python.md":

@@ -233,7 +233,7 @@ def test_sparse_columns_that_follow_a_nuisance(rng, assert_calibrated, draw_netw
     network, positions = draw_network("hubs", 1500)
     nuisance = network.sum(axis=1) if cause == "degree" else positions[:, 0]
     X = sparse.csc_array(
-        rng.random((1500, 3000)) < 0.002 + 0.02 * nuisance[:, None] / nuisance.mean()
+        rng.random((1500, 3000)) < 0.002 + 0.03 * nuisance[:, None] / nuisance.mean()
     )
     assert_calibrated(select_covariates(X, network, nuisance=nuisance).log_pvalues)
     assert np.mean(select_covariates(X, network).log_pvalues < np.log(0.01)) > 0.05

@@ -26,7 +26,7 @@ INFORMATIVE = {
 @pytest.mark.parametrize("law", IRRELEVANT | INFORMATIVE)
 def test_weights_never_cost_power_and_add_it_if_they_can(rng, draw_network, draw_signal, law):
     network, positions = draw_network("sbm", 1000, degree=12)
-    X = 0.25 * draw_signal(positions, 400, 400) + rng.normal(size=(1000, 400))
+    X = 0.22 * draw_signal(positions, 400, 400) + rng.normal(size=(1000, 400))
     edges = sparse.triu(network, format="coo")
     inside = np.sum(positions[edges.row] * positions[edges.col], axis=1)
     weighted = sparse.coo_array(

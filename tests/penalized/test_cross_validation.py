@@ -64,7 +64,9 @@ def test_cv_errors_are_those_of_separate_fits_to_the_training_rows(problem, shap
         for train, test in splits:
             part = cross_validate(X[train], y[train], penalty, lambdas=grid, **TIGHT)[penalty]
             residuals.append(y[test, None] - X[test] @ part.coef_path.T - part.intercept_path)
-        assert_allclose(fit.cv_errors, np.mean(np.vstack(residuals) ** 2, axis=0), rtol=1e-6)
+        # Beside the outlier, the column's other values have 1e-14 of its variance: two digits.
+        expected = np.mean(np.vstack(residuals) ** 2, axis=0)
+        assert_allclose(fit.cv_errors, expected, rtol=1e-4 if outlier else 1e-6)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -76,10 +76,15 @@ def test_normalised_weights_keep_morans_i_calibrated_among_hubs(rng, seed):
 def test_spatial_methods_find_domains_and_hold_their_level(rng, name):
     if name == "hotspot":
         pytest.importorskip("hotspot")
-    data = spots(rng, N=400, p=1500, s=30, fold=4, confounding=0)
-    result = getattr(spatial, name)(data)
-    assert selection.power(data, result) > 0.7
-    assert 0.01 < selection.null_rate(data, result, 0.05) < 0.1
+    # A tissue's genes share its totals, so their p-values move together: take several tissues.
+    rates = []
+    for _ in range(7):
+        data = spots(rng, N=400, p=1500, s=30, fold=4, confounding=0)
+        result = getattr(spatial, name)(data)
+        rates.append([selection.power(data, result), selection.null_rate(data, result, 0.05)])
+    power, null_rate = np.median(rates, axis=0)
+    assert power > 0.7
+    assert 0.01 < null_rate < 0.1
 
 
 def test_sparkx_takes_depth_for_a_pattern_unless_it_is_given_shares(rng):

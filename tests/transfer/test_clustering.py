@@ -76,6 +76,16 @@ def test_clusters_do_not_follow_a_nuisance(rng, draw, mixing):
     assert error(labels, np.r_[data.g1, data.g2]) < 0.05
 
 
+def test_the_bulbs_layers_are_not_cut_into_regions(rng, real_data):
+    bulb, errors = real_data("olfactory_bulb"), []
+    counts = bulb.covariates[:, (bulb.covariates > 0).mean(axis=0) > 0.5]
+    for _ in range(3):
+        rows = rng.permutation(260)[:208]
+        labels = NGClu(5).fit_predict(counts[rows], network=bulb.network[rows][:, rows])
+        errors.append(error(labels, bulb.labels[rows]))
+    assert np.median(errors) < 0.3
+
+
 def test_households_do_not_hide_clear_clusters(rng, draw):
     data, household = draw(signal=1.5), np.arange(600) // 3
     data.X1[:, -10:] += 0.7 * rng.normal(size=(200, 10))[household]

@@ -21,6 +21,8 @@ MOST_AUTO_CLUSTERS = 20
 # One more cluster must add this share of what the others have gained.
 _WORTH_A_CLUSTER = 0.03
 _COUNTING_STEPS = 6
+# In standard errors. The lead is the best of many, and edges that share a node are not independent.
+_CLEAR_LEAD = 4
 _LUCKY_COLUMNS = 8
 _PIECES_A_CLUSTER = 10
 _ROWS_A_DIMENSION = 10
@@ -129,7 +131,7 @@ class _Search:
             votes = sparse.diags_array(1 / (self.adjacency.sum(axis=1) + 1e-9)) @ self.adjacency
             space, fit = fits[np.argmax([edge_agreement(votes, each).sum() for each in unaided])]
             # The first fit leans least on the network. Where edges cannot tell, its columns do.
-            if agreement[0] > most - 2 * np.sqrt(2 * most / self.n_edges):
+            if agreement[0] > most - _CLEAR_LEAD * np.sqrt(2 * most / self.n_edges):
                 space, fit = max(
                     fits[0], (space, fit), key=lambda rival: _gain(fits[0][0], rival[1])
                 )
