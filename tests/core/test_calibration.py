@@ -216,6 +216,14 @@ def test_an_irrelevant_batch_does_not_undo_an_adjustment(
     assert found.support[:10].all()
 
 
+def test_a_factor_that_takes_half_the_freedom_shifts_no_statistic(rng, assert_calibrated, draw_map):
+    for _ in range(4):
+        network, points = draw_map(600)
+        nuisance = Nuisance(points[:, :1], rng.integers(400, size=(600, 1)))
+        noise = rng.normal(size=(600, 4000))
+        assert_calibrated(select_covariates(noise, network, nuisance=nuisance).log_pvalues)
+
+
 def test_two_batches_of_many_levels_that_follow_the_map(rng, assert_calibrated, draw_map):
     network, points = draw_map(1500)
     batches = np.column_stack(

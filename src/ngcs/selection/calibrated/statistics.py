@@ -20,6 +20,7 @@ TESTS = ("embedding", "agreement", "disagreement", "local")
 # What is left of a direction that the nuisance all but explains rests on a few extreme rows.
 _MIN_SHARE_LEFT = 0.02
 _FOCI = 0.7
+_SHIFT_ERROR = 0.03
 
 
 class Scale(NamedTuple):
@@ -138,7 +139,15 @@ class Statistics:
     @cached_property
     def _regression_shifts(self) -> np.ndarray:
         """Of the hops' standard scores, without and with the trend, measured on normal columns."""
-        noise = np.random.default_rng(0).standard_normal((kernels.LINE, self.n_rows), np.float32)
+        # Every column shares this estimate's error, whose variance is twice the share of the rows'
+        # freedom that the regression takes, over the number of columns drawn.
+        taken = 1 - self.strata.freedom / (self.n_rows - len(self.strata.sizes))
+        n_blocks = int(2 * taken / _SHIFT_ERROR**2 / kernels.LINE) + 1
+        rng = np.random.default_rng(0)
+        return np.mean([self._shifts_of_noise(rng) for _ in range(n_blocks)], axis=0)
+
+    def _shifts_of_noise(self, rng: np.random.Generator) -> np.ndarray:
+        noise = rng.standard_normal((kernels.LINE, self.n_rows), np.float32)
         before = Strata(self.strata.labels).centre(noise)
         centred = self.strata.centre(before.copy())
         block = np.vstack([before, centred, self.strata.detrended(centred)])
