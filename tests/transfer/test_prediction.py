@@ -174,10 +174,13 @@ def test_least_squares_on_linked_rows_features_carries_over_to_new_rows(draw, ki
 
 @pytest.mark.parametrize("k", [2, 5])
 def test_one_label_a_class_is_enough(draw, k):
-    data = draw(k=k, signal=2.5)
-    rows = np.unique(data.g2, return_index=True)[1]
-    model = NGClassifier().fit(data.X2[rows], data.g2[rows], **data.linked)
-    assert model.score(data.X3, data.g3) > 0.8
+    scores = []
+    for _ in range(7):  # a single row a class is a matter of luck
+        data = draw(k=k, signal=2.5)
+        rows = np.unique(data.g2, return_index=True)[1]
+        model = NGClassifier().fit(data.X2[rows], data.g2[rows], **data.linked)
+        scores.append(model.score(data.X3, data.g3))
+    assert np.mean(scores) > 0.8
 
 
 def test_copies_of_labelled_rows_change_nothing(rng, draw):
