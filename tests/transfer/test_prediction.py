@@ -207,6 +207,14 @@ def test_a_response_that_adds_up_sparse_amounts_is_fitted_as_such(rng, draw):
     np.testing.assert_allclose(model.coef_, slopes, atol=0.05)
 
 
+def test_a_constant_column_may_take_any_value_in_new_rows(rng, draw):
+    data = draw()
+    data.X1[:, -1] = data.X2[:, -1] = data.X3[:, -1] = 0
+    model = NGReg().fit(data.X2, data.g2 + rng.normal(size=100), **data.linked)
+    expected, data.X3[:, -1] = model.predict(data.X3), 1e200
+    np.testing.assert_array_equal(model.predict(data.X3), expected)
+
+
 def test_the_comparison_and_the_markers_tell_the_truth(draw):
     data = draw(n=150)
     study = LinkedStudy(data.X1, data.A, select_covariates(data.X1, data.A))

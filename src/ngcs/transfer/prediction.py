@@ -76,8 +76,10 @@ def fit_regression(embedding: Embedding, X: Any, response: Any) -> Model:
         candidates.append(columns_only(X, embedding.scaling.n_levels))
     fits = [_fit(candidate, X, response[:, None] / unit) for candidate in candidates]
     errors = [np.sqrt(np.mean((fit.held_out - fit.checked) ** 2) + fit.scatter) for fit in fits]
-    model, rows, prior, *_ = fits[np.argmin(errors)]
-    spread = response_spread(model.embedding, rows, prior, unit * min(errors))
+    # Held-out errors are noisy, so the plain ridge must win by about a standard error.
+    best = int(errors[-1] * (1 + 0.5 / np.sqrt(len(fits[0].checked))) < errors[0])
+    model, rows, prior, *_ = fits[best]
+    spread = response_spread(model.embedding, rows, prior, unit * errors[best])
     return Model(model.embedding, unit * model.coefficients, unit * model.offset, spread)
 
 

@@ -44,7 +44,11 @@ class Scaling:
 
     def apply(self, X: Any, name: str = "X") -> tuple[Matrix, np.ndarray]:
         """The scaled table, and the logarithm of each row's total over the bag."""
-        Z, totals = self._shares(_expanded(X, self.n_levels, self.is_sparse, name))
+        E = _expanded(X, self.n_levels, self.is_sparse, name)
+        # A column that was constant has no unit of its own by which to judge its values.
+        if (idle := (self.scale == 0) & ~self.in_bag).any():
+            E = _map_cells(E, lambda x, _, j: np.where(idle[j], 0, x))
+        Z, totals = self._shares(E)
         if isinstance(Z, np.ndarray):
             Z -= self.centre
         elif self.centre.any():
