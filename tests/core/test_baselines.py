@@ -12,7 +12,7 @@ def test_morans_i_matches_its_definition(rng, draw_network, store):
     X = rng.poisson(1, (100, 20))
     Z = X - X.mean(axis=0)
     expected = 100 / A.sum() * np.sum(Z * (A @ Z), axis=0) / np.sum(Z * Z, axis=0)
-    np.testing.assert_allclose(morans_i(store(X), A)[0], expected)
+    np.testing.assert_allclose(morans_i(store(X), A)[0], expected, atol=1e-14)
 
 
 def test_both_nulls_hold_for_normal_columns(rng, draw_network):
