@@ -3,7 +3,8 @@ import pytest
 from scipy import sparse, special, stats
 
 from ngcs.selection import select_covariates
-from ngcs.selection.paper import chi2_log_sf, chi2_screening
+from ngcs.selection.paper import chi2_log_sf, chi2_screening, paper_tests
+from ngcs.selection.projection import project
 
 
 @pytest.mark.parametrize("matrix", ["adjacency", "laplacian"])
@@ -44,3 +45,22 @@ def test_log_tail_is_right_after_underflow():
     # With 2m degrees of freedom the tail is a Poisson distribution function.
     poisson = special.logsumexp(stats.poisson.logpmf(np.arange(500), 2500))
     np.testing.assert_allclose(chi2_log_sf(np.array([5000.0]), 1000), poisson)
+
+
+@pytest.mark.parametrize("df", [1, 2, 3, 10, 39, 40, 41])
+def test_log_tail_matches_scipy(df):
+    t = np.r_[0, np.geomspace(1e-9, 1300, 200), np.nan]
+    np.testing.assert_allclose(chi2_log_sf(t, df), stats.chi2.logsf(t, df), 1e-12, 1e-13)
+
+
+@pytest.mark.parametrize("n_rows", [33, 34, 35, 36, 2100])
+@pytest.mark.parametrize("store", [np.asarray, np.asfortranarray])
+def test_one_projection_serves_every_smaller_basis(rng, n_rows, store):
+    X, basis = rng.normal(5, 1, (n_rows, 300)), np.linalg.qr(rng.normal(size=(n_rows, 8)))[0]
+    X[:3, 7] = np.nan
+    projection = project(store(X), basis, standardize=True)
+    for k in (1, 3, 4, 8):
+        scores = paper_tests(X, projection.leading(k)).scores
+        expected = np.sum((basis[:, :k].T @ stats.zscore(X)) ** 2, axis=0)
+        expected[7] = np.sum((np.linalg.qr(basis[3:, :k])[0].T @ stats.zscore(X[3:, 7])) ** 2)
+        np.testing.assert_allclose(scores, expected, atol=1e-9)

@@ -16,7 +16,8 @@ from ngcs.study.config.parameters import PARAMETERS
 from ngcs.study.data import Data, Result
 from ngcs.study.dataset_readers import Dataset
 from ngcs.study.generators import observed, tissue, weibo
-from ngcs.study.generators.simulated import NOISE_LAWS, draw_network, simulated
+from ngcs.study.generators.noise import NOISE_LAWS
+from ngcs.study.generators.simulated import draw_network, simulated
 from ngcs.study.loading import arguments_of, load
 from ngcs.study.methods import extension, paper, penalized
 from ngcs.study.methods.if_pca import if_pca

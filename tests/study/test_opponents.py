@@ -10,9 +10,10 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import RidgeCV
 
 from ngcs.study.data import Data, Result
+from ngcs.study.generators.noise import standard_normal
 from ngcs.study.generators.simulated import draw_network, simulated
 from ngcs.study.generators.tissue import spots
-from ngcs.study.methods import baselines, communities, features, spatial, supervised
+from ngcs.study.methods import baselines, communities, features, if_pca, paper, spatial, supervised
 from ngcs.study.metrics import downstream, selection
 
 REFERENCE = Path(__file__).parent / "reference"
@@ -115,3 +116,25 @@ def test_classifiers_keep_the_names_of_the_classes(data, svd):
     data = replace(data, z=names[300:], target=names[:300])
     for result in supervised.ridge(data, "classification", svd=svd), supervised.logistic(data, svd):
         assert downstream.accuracy(data, result) > 0.85
+
+
+def test_normal_draws_are_numpys(seed):
+    ours, theirs = np.random.default_rng(seed), np.random.default_rng(seed)
+    np.testing.assert_allclose(standard_normal(ours, (500, 400)), theirs.normal(size=(500, 400)))
+    assert ours.random() == theirs.random()
+
+
+@pytest.mark.parametrize("N", [50, 51])
+def test_robust_screening_follows_its_definition(rng, N):
+    X = rng.lognormal(size=(N, 70)) * rng.choice([-1, 1], 70)
+    gaps = X - np.sort(X, axis=0)[N // 2]
+    scale = np.sort(np.abs(gaps), axis=0)[N // 2] / stats.norm.ppf(0.75)
+    z = np.log(np.mean(gaps**2, axis=0) / scale**2) / np.sqrt(3.44 / N)
+    np.testing.assert_allclose(paper.chi2_mad(Data(X)).log_pvalues, stats.norm.logsf(z))
+
+
+def test_if_pca_scores_are_kolmogorov_smirnov_distances(rng):
+    X = rng.standard_t(2, (200, 70))
+    distances = stats.ks_1samp(stats.zscore(X, ddof=1), stats.norm.cdf).statistic
+    scores = if_pca._normalized_ks(if_pca._standardized(X))
+    np.testing.assert_allclose(scores, stats.zscore(distances), atol=1e-4)

@@ -10,6 +10,7 @@ from ngcs import NGCS, NGClu, NGReg
 from ngcs.example import simulate_example
 from ngcs.selection import EmptySelectionWarning
 from ngcs.transfer import components
+from ngcs.transfer.lanczos import leading_axes
 from ngcs.transfer.paper import principal_component_regression, spectral_kmeans
 
 
@@ -29,6 +30,24 @@ def test_large_sparse_components_match_the_exact_ones(rng, monkeypatch):
     parts = components.principal_components(X, 3, standardize=True)
     np.testing.assert_allclose(parts.variances, exact, rtol=1e-4)
     np.testing.assert_allclose(parts.scores, (X - parts.centre) @ parts.loadings, atol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(401, 203), (203, 401)])
+def test_lanczos_iteration_finds_the_singular_vectors(rng, shape):
+    left, _, right = np.linalg.svd(rng.normal(size=shape), full_matrices=False)
+    axes = leading_axes(left * np.linspace(2, 0.1, len(right)) @ right, 3)
+    np.testing.assert_allclose(np.abs(right[:3] @ axes), np.eye(3), atol=3e-3)
+
+
+@pytest.mark.parametrize("unit", [1, 1e-30, 1e-10, 1e10, 1e60])
+@pytest.mark.parametrize(
+    ("top", "rest"), [([3, 3, 3], 1), ([3, 3, 2], 1), ([1e5, 3, 2], 1), ([3, 2], 0), ([4, 3, 2], 0)]
+)
+def test_single_precision_gives_way_on_ties_low_rank_and_extremes(rng, top, rest, unit):
+    left, _, right = np.linalg.svd(rng.normal(size=(200, 160)), full_matrices=False)
+    values = unit * np.r_[top, rest * rng.random(160 - len(top))]
+    parts = components.principal_components(left * values @ right, 3, centre=False, single=True)
+    np.testing.assert_allclose(200 * parts.variances, values[: len(top)] ** 2, rtol=1e-4)
 
 
 @pytest.mark.parametrize("standardize", [True, False])

@@ -1,18 +1,26 @@
 """The test statistics of Shen and Wang (arXiv 2504.04866), with their χ² null laws."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse, special
 
-from ngcs._compute.arrays import as_covariates, dense_columns, missing_cells
+from ngcs._compute.arrays import Matrix, as_covariates, dense_columns, missing_cells
 from ngcs.networks.spectrum import (
     laplacian_eigenpairs,
     leading_eigenpairs,
     leading_left_singular_pairs,
 )
 from ngcs.selection.outcome import ColumnTests, Selection
-from ngcs.selection.projection import project
+from ngcs.selection.projection import Projection, project
+
+
+class PaperTests(NamedTuple):
+    """For each column: t_j, its share of the column's squared length, and its log p-value."""
+
+    scores: np.ndarray
+    effects: np.ndarray
+    log_pvalues: np.ndarray
 
 
 def paper_spectrum(
@@ -40,28 +48,45 @@ def paper_selection(
 ) -> Selection:
     """The paper's method on the output of `paper_spectrum`, or on any orthonormal `basis`."""
     X = as_covariates(X)
-    scores, effects = projection_scores(X, basis, standardize=standardize)
-    log_pvalues = chi2_log_sf(scores, basis.shape[1])
-    categorical = np.zeros(len(scores), bool) if categorical is None else categorical
-    unscored = np.flatnonzero(np.isnan(scores))
-    irregular = np.union1d(np.flatnonzero(categorical), unscored[missing_cells(X[:, unscored])[1]])
-    X = X.tocsc() if len(irregular) and sparse.issparse(X) else X
-    for column in irregular:
-        scores[column], effects[column], log_pvalues[column] = _irregular_test(
-            dense_columns(X, [column])[:, 0], basis, categorical[column], standardize
-        )
-    notes = np.where(np.isnan(scores), "constant column", "")
-    tests = ColumnTests(log_pvalues, effects, np.full(len(notes), ""), notes)
+    tests = paper_tests(X, project(X, basis, standardize=standardize), categorical)
+    notes = np.where(np.isnan(tests.scores), "constant column", "")
     return Selection.of(
-        tests,
+        ColumnTests(tests.log_pvalues, tests.effects, np.full(len(notes), ""), notes),
         threshold,
         fdr,
         method="paper",
-        scores=scores,
+        scores=tests.scores,
         eigenvalues=eigenvalues,
         embedding=basis,
         standardized=standardize,
     )
+
+
+def paper_tests(
+    X: Matrix, projection: Projection, categorical: np.ndarray | None = None
+) -> PaperTests:
+    """Test each column, given the `projection` of `X`. One projection serves a sweep over K̂.
+
+    Examples
+    --------
+    >>> X = np.array([[3.0], [4.0], [0.0]])
+    >>> projection = project(X, np.eye(3), standardize=False)
+    >>> [float(paper_tests(X, projection.leading(k)).scores[0]) for k in (1, 2)]
+    [9.0, 25.0]
+    """
+    scores, effects = projection.scores()
+    log_pvalues = chi2_log_sf(scores, projection.basis.shape[1])
+    categorical = np.zeros(len(scores), bool) if categorical is None else categorical
+    irregular = categorical.copy()
+    if len(unscored := np.flatnonzero(np.isnan(scores))):
+        irregular[unscored[missing_cells(X[:, unscored])[1]]] = True
+    X = X.tocsc() if irregular.any() and not isinstance(X, np.ndarray) else X
+    for column in np.flatnonzero(irregular):
+        values = dense_columns(X, [column])[:, 0]
+        scores[column], effects[column], log_pvalues[column] = _irregular_test(
+            values, projection.basis, categorical[column], projection.standardized
+        )
+    return PaperTests(scores, effects, log_pvalues)
 
 
 def _irregular_test(
@@ -86,7 +111,7 @@ def _irregular_test(
 def chi2_log_sf(statistic: np.ndarray, df: float) -> np.ndarray:
     """log P(χ²_df > statistic), finite long after the probability itself underflows."""
     a, x = df / 2, np.asarray(statistic, dtype=np.float64) / 2
-    tail = special.gammaincc(a, x)
+    tail = _few_degrees_tail(int(df), x) if df in range(1, 41) else special.gammaincc(a, x)
     far = tail < 1e-280
     log_tail = np.log(np.where(far, 1.0, tail))
     if far.any():
@@ -97,6 +122,18 @@ def chi2_log_sf(statistic: np.ndarray, df: float) -> np.ndarray:
             fraction = depth * (depth - a) / (x + 2 * depth + 1 - a - fraction)
         log_tail[far] = a * np.log(x) - x - special.gammaln(a) - np.log(x + 1 - a - fraction)
     return log_tail
+
+
+def _few_degrees_tail(df: int, x: np.ndarray) -> np.ndarray:
+    """P(χ²_df > 2x) as a finite sum (Abramowitz and Stegun, 26.4.4 and 26.4.5)."""
+    x = np.minimum(x, 1000)  # by here the tail has underflowed
+    series = np.zeros_like(x)
+    for order in range(df, 1, -2):
+        series = 1 + series * x * (2 / order)
+    if df % 2:
+        root = np.sqrt(x)
+        series = special.erfcx(root) + series * root * (2 / np.sqrt(np.pi))
+    return np.minimum(np.exp(-x) * series, 1)
 
 
 def chi2_screening(X: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -124,7 +161,4 @@ def projection_scores(
     >>> projection_scores([[3, 1], [0, 1], [0, 1]], basis, standardize=False)[0]
     array([ 9., nan])
     """
-    projection = project(as_covariates(X), basis, standardize=standardize)
-    with np.errstate(all="ignore"):
-        scores = np.where(projection.constant, np.nan, np.sum(projection.coordinates**2, axis=0))
-        return scores, scores / projection.sum_of_squares
+    return project(as_covariates(X), basis, standardize=standardize).scores()

@@ -13,7 +13,8 @@ from ngcs.selection import EmptySelectionWarning, Selection
 from ngcs.transfer.clustering import Clusters, by_size, check_n_clusters
 from ngcs.transfer.components import principal_components, stack
 from ngcs.transfer.embedding import Embedding, unit_rows
-from ngcs.transfer.mixture import discriminant, fit_mixture, kmeans
+from ngcs.transfer.kmeans import kmeans
+from ngcs.transfer.mixture import discriminant, fit_mixture
 from ngcs.transfer.prediction import Model, checked_response, response_spread
 from ngcs.transfer.scaling import linear_scaling
 
@@ -22,7 +23,7 @@ def spectral_kmeans(
     X: Matrix, n_clusters: int, rank: int, random_state: Any = 0, *, standardize: bool = False
 ) -> np.ndarray:
     """k-means on UΛ of the rank-`rank` singular value decomposition of `X`."""
-    parts = principal_components(X, rank, centre=standardize, standardize=standardize)
+    parts = principal_components(X, rank, centre=standardize, standardize=standardize, single=True)
     return kmeans(parts.scores, n_clusters, np.random.default_rng(random_state))
 
 
@@ -73,7 +74,7 @@ def paper_clusters(
     check_n_clusters(n_clusters, len(selection.embedding))
     n_clusters = selection.n_components if n_clusters == "auto" else int(n_clusters)
     both = stack([as_covariates(study) for study in (X, X_unlinked) if study is not None])
-    embedding = _components(both, selection, n_levels, centre=selection.standardized)
+    embedding = _components(both, selection, n_levels, centre=selection.standardized, single=True)
     points, rng = embedding.features(both), np.random.default_rng(random_state)
     if selection.support.any():
         labels = kmeans(points, n_clusters, rng)
@@ -89,7 +90,9 @@ def paper_clusters(
     return by_size(labels, members, Model(embedding, np.vstack([on_columns, slopes]), offset))
 
 
-def _components(X: Matrix, selection: Selection, n_levels: np.ndarray, centre: bool) -> Embedding:
+def _components(
+    X: Matrix, selection: Selection, n_levels: np.ndarray, centre: bool, single: bool = False
+) -> Embedding:
     """The leading K̂ components of the selected columns, as an embedding of one view."""
     width = X.shape[1] + n_levels.sum()
     scaling = linear_scaling(X, n_levels)
@@ -103,6 +106,7 @@ def _components(X: Matrix, selection: Selection, n_levels: np.ndarray, centre: b
         selection.n_components,
         centre=centre,
         standardize=selection.standardized,
+        single=single,
     )
     loadings = np.zeros((width + 1, len(parts.variances)))
     loadings[selected] = parts.loadings

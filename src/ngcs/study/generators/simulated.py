@@ -1,6 +1,8 @@
 """The paper's models, and departures from them."""
 
+from copy import deepcopy
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, special
@@ -8,28 +10,13 @@ from scipy import sparse, special
 from ngcs._compute.compiler import kernel
 from ngcs.networks.generators import dcsbm, rdpg
 from ngcs.study.data import Data, Population
+from ngcs.study.generators.noise import noise_table
 
 RESPONSE_SD = 0.5
 _PARETO_SHAPE = 1.5
-_CORRELATED_BLOCK = 10
-_BINARY_DENSITY = 0.002
 # On the sphere, one in this many of the pairs that are near enough is joined.
 _NEAR_PAIRS_PER_EDGE = 5
 _MISSING_SHARE = 0.8
-
-# Each law has mean 0 and variance 1.
-NOISE_LAWS = {
-    "gaussian": lambda rng, shape: rng.standard_normal(shape),
-    "t3": lambda rng, shape: rng.standard_t(3, shape) / np.sqrt(3),
-    "lognormal": lambda rng, shape: (
-        (rng.lognormal(size=shape) - np.e**0.5) / np.sqrt(np.e**2 - np.e)
-    ),
-    "poisson": lambda rng, shape: rng.poisson(1, shape) - 1.0,
-    "binary": lambda rng, shape: (
-        ((rng.random(shape) < _BINARY_DENSITY) - _BINARY_DENSITY)
-        / np.sqrt(_BINARY_DENSITY * (1 - _BINARY_DENSITY))
-    ),
-}
 
 
 def draw_network(
@@ -92,35 +79,54 @@ def simulated(
 ) -> Data:
     """The paper's covariates: column j is Y M_j plus noise."""
     Y, N = population.latent, population.network.shape[0]
-    K = Y.shape[1]
     if beta is not None:
         s = round(p ** (1 - beta))
     if signal_rate is not None:
         signal = np.sqrt(signal_rate * np.log(p) / N)
-    column_rng, loading_rng, response_rng = np.random.default_rng(seed).spawn(3)
-    influential = column_rng.permutation(p) < s
-    M = _loadings(loading_rng, K, s, signal, centred)
+    fixed = _fixed_draws(population, seed, p)
+    influential = fixed.ranks < s
+    M = _loadings(fixed.directions[:s], signal, centred)
     X = np.empty((len(Y), p))
-    _add_columns(_noise(seed, noise, len(Y), p, correlation), np.flatnonzero(influential), Y @ M, X)
+    draws = noise_table(seed, noise, len(Y), p, correlation)
+    _add_columns(draws, np.flatnonzero(influential), Y @ M, X)
     if missing != "none":
         rows = _rows_with_gaps(population, missing)
-        X[rows] = np.where(column_rng.random((len(rows), p)) < _MISSING_SHARE, np.nan, X[rows])
-
-    response = Y @ response_rng.standard_normal(K)
-    response /= response[:N].std()
+        gaps = deepcopy(fixed.gap_rng).random((len(rows), p)) < _MISSING_SHARE
+        X[rows] = np.where(gaps, np.nan, X[rows])
     return Data(
         X=X[:N],
         network=population.network,
-        K=K,
+        K=Y.shape[1],
         influential=influential,
         X2=X[N:],
-        z=response[N:] + response_rng.normal(0, RESPONSE_SD, len(Y) - N),
+        z=fixed.z,
         labels=Y.argmax(axis=1),
-        target=response[:N],
+        target=fixed.target,
         latent=Y[:N],
         loadings=M,
         unit_noise=True,
     )
+
+
+class _FixedDraws(NamedTuple):
+    """What a sweep over the number and strength of the influential columns leaves as it is."""
+
+    ranks: np.ndarray  # the order in which columns become influential
+    directions: np.ndarray  # of their loadings
+    target: np.ndarray
+    z: np.ndarray
+    gap_rng: np.random.Generator
+
+
+@lru_cache(maxsize=1)
+def _fixed_draws(population: Population, seed: int, p: int) -> _FixedDraws:
+    Y, N = population.latent, population.network.shape[0]
+    column_rng, loading_rng, response_rng = np.random.default_rng(seed).spawn(3)
+    response = Y @ response_rng.standard_normal(Y.shape[1])
+    response /= response[:N].std()
+    z = response[N:] + response_rng.normal(0, RESPONSE_SD, len(Y) - N)
+    directions = loading_rng.standard_normal((p, Y.shape[1]))
+    return _FixedDraws(column_rng.permutation(p), directions, response[:N], z, column_rng)
 
 
 def counts(
@@ -138,7 +144,7 @@ def counts(
     log_depth = confounding * Y @ np.linspace(-1, 1, K) + rng.normal(0, 0.3, N)
     influential = rng.permutation(p) < s
     log_rate = log_depth[:, None] + rng.normal(0, 0.5, p)
-    log_rate[:, influential] += Y @ _loadings(rng, K, s, signal, centred=True)
+    log_rate[:, influential] += Y @ _loadings(rng.standard_normal((s, K)), signal, centred=True)
     return Data(
         X=rng.poisson(np.exp(log_rate)).astype(float),
         network=population.network,
@@ -149,40 +155,11 @@ def counts(
     )
 
 
-def _loadings(rng: np.random.Generator, K: int, s: int, length: float, centred: bool) -> np.ndarray:
-    M = rng.standard_normal((s, K)).T
+def _loadings(directions: np.ndarray, length: float, centred: bool) -> np.ndarray:
+    M = np.ascontiguousarray(directions.T)
     if centred:
         M = M - M.mean(axis=0)
     return M * (length / np.linalg.norm(M, axis=0))
-
-
-class _Stream:
-    """One seed's draws from a law. Tables of any shape are cut from its start, and share them."""
-
-    def __init__(self, seed: int, law: str) -> None:
-        self._draw, self._rng, self._values = (
-            NOISE_LAWS[law],
-            np.random.default_rng(seed),
-            np.empty(0),
-        )
-
-    def first(self, count: int) -> np.ndarray:
-        if (lacking := count - len(self._values)) > 0:
-            more = self._draw(self._rng, lacking)
-            self._values = np.concatenate([self._values, more]) if len(self._values) else more
-        return self._values[:count]
-
-
-_stream = lru_cache(maxsize=1)(_Stream)
-
-
-def _noise(seed: int, law: str, rows: int, p: int, correlation: float) -> np.ndarray:
-    blocks = -(-p // _CORRELATED_BLOCK) if correlation else 0
-    own, common = np.split(_stream(seed, law).first(rows * (p + blocks)), [rows * p])
-    if not correlation:
-        return own.reshape(rows, p)
-    common = common.reshape(rows, blocks)[:, np.arange(p) // _CORRELATED_BLOCK]
-    return np.sqrt(1 - correlation) * own.reshape(rows, p) + np.sqrt(correlation) * common
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 from ngcs.networks.generators import rdpg
 from ngcs.study.data import Data, Population
 from ngcs.study.datasets import DATASETS
+from ngcs.study.generators.noise import standard_normal
 from ngcs.study.generators.observed import dataset_by_name
 from ngcs.study.generators.simulated import RESPONSE_SD
 
@@ -58,6 +59,6 @@ def _covariates(
     if topic is not None:
         shares = np.delete(shares, topic - 1, axis=1)
     influential = rng.permutation(p) < shares.shape[1]
-    X = rng.standard_normal((len(shares), p))
+    X = standard_normal(rng, (len(shares), p))
     X[:, influential] = shares
     return np.split(X, [population.network.shape[0]]), influential

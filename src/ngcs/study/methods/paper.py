@@ -6,14 +6,18 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from ngcs._compute.arrays import as_covariates
+from ngcs._compute.threads import spans
 from ngcs.networks.adjacency import as_adjacency, normalized
-from ngcs.selection.paper import chi2_screening, paper_selection, paper_spectrum
+from ngcs.selection.paper import chi2_screening, paper_spectrum, paper_tests
+from ngcs.selection.projection import Projection, project
 from ngcs.selection.thresholds import apply_threshold
 from ngcs.study.arrays import adjacency, dense
 from ngcs.study.data import Data, Result
 from ngcs.study.sharing import shared
 
 _EIGENVECTOR_BATCH = 10
+_SORTED_COLUMNS = 32  # so many stay in the cache
 _chi2_screening = shared(chi2_screening)
 _orthonormal = shared(lambda Y: np.linalg.qr(Y)[0])
 
@@ -32,9 +36,11 @@ def ngcs_paper(
     directed: bool = False,
 ) -> Result:
     """The paper's NGCS, from the steps of `select_covariates(method="paper")`."""
-    basis = leading_vectors(data, K_hat, matrix, directed)
+    K_hat = data.rank(K_hat)
+    batch = _batch(data, K_hat, matrix, directed)
     standardize = not data.unit_noise if standardize is None else standardize
-    result = from_pvalues(_project(data.X, basis, standardize), threshold, basis)
+    log_pvalues = _log_pvalues(data.X, batch, K_hat, standardize)
+    result = from_pvalues(log_pvalues, threshold, _first_columns(batch, K_hat))
     return replace(result, standardized=standardize)
 
 
@@ -45,13 +51,17 @@ def chi2(data: Data, threshold: str = "hc+") -> Result:
 
 def chi2_mad(data: Data, threshold: str = "hc+") -> Result:
     """χ²_N screening with each column's scale estimated by its median absolute deviation."""
-    columns = np.array(dense(data.X).T, order="C")
-    N = columns.shape[1]
-    columns.sort(axis=1)
-    columns -= columns[:, [N // 2]]
-    mean_square = np.einsum("ij,ij->i", columns, columns) / N
-    np.abs(columns, out=columns).sort(axis=1)
-    scale = columns[:, N // 2] / special.ndtri(0.75)
+    X = dense(data.X)
+    N, middle = len(X), len(X) // 2
+    mean_square, deviation = np.empty((2, X.shape[1]))
+    for part in spans(X.shape[1], _SORTED_COLUMNS):
+        columns = np.array(X[:, part].T, order="C")
+        columns.sort(axis=1)
+        columns -= columns[:, [middle]]
+        mean_square[part] = np.einsum("ij,ij->i", columns, columns) / N
+        # The values nearest the median are neighbours in this order, which spares a second sort.
+        deviation[part] = np.maximum(-columns[:, : N - middle], columns[:, middle:]).min(axis=1)
+    scale = deviation / special.ndtri(0.75)
     # Under normality, log(mean square / scale²) has variance 3.44 / N, not χ²_N's 2 / N.
     with np.errstate(divide="ignore", invalid="ignore"):
         z = np.log(mean_square / scale**2) / np.sqrt(3.44 / N)
@@ -63,7 +73,8 @@ def oracle(data: Data, threshold: str = "hc+") -> Result:
     if data.latent is None:
         raise ValueError("The oracle needs Y, and this generator gives no `latent`.")
     basis = _orthonormal(data.latent)
-    return from_pvalues(_project(data.X, basis, not data.unit_noise), threshold, basis)
+    log_pvalues = _log_pvalues(data.X, basis, basis.shape[1], not data.unit_noise)
+    return from_pvalues(log_pvalues, threshold, basis)
 
 
 def true_support(data: Data) -> Result:
@@ -99,21 +110,28 @@ def _first_columns(vectors: np.ndarray, count: int) -> np.ndarray:
     return vectors[:, :count].copy()
 
 
-def leading_vectors(
-    data: Data, K_hat: int | None, matrix: str, directed: bool = False
-) -> np.ndarray:
-    """K̂ eigenvectors, cut from a batch that a sweep over K̂ shares.
+def leading_vectors(data: Data, K_hat: int | None, matrix: str) -> np.ndarray:
+    K_hat = data.rank(K_hat)
+    return _first_columns(_batch(data, K_hat, matrix), K_hat)
+
+
+def _batch(data: Data, K_hat: int, matrix: str, directed: bool = False) -> np.ndarray:
+    """At least K̂ eigenvectors. A sweep over K̂ shares them, and the columns' projection on them.
 
     The batch depends on K̂ and K alone, so that a longer sweep leaves old numbers as they were.
     """
-    K_hat = data.rank(K_hat)
-    batch = -(-K_hat // _EIGENVECTOR_BATCH) * _EIGENVECTOR_BATCH
+    size = -(-K_hat // _EIGENVECTOR_BATCH) * _EIGENVECTOR_BATCH
     if data.K is not None and K_hat <= data.K:
-        batch = data.K
-    vectors = _eigenvectors(data.network, matrix, directed, min(batch, data.X.shape[0]))
-    return _first_columns(vectors, K_hat)
+        size = data.K
+    return _eigenvectors(data.network, matrix, directed, min(size, data.X.shape[0]))
 
 
 @shared
-def _project(X: Any, basis: np.ndarray, standardize: bool) -> np.ndarray:
-    return paper_selection(X, np.ones(basis.shape[1]), basis, standardize=standardize).log_pvalues
+def _log_pvalues(X: Any, vectors: np.ndarray, count: int, standardize: bool) -> np.ndarray:
+    projection = _projection(X, vectors, standardize).leading(count)
+    return paper_tests(as_covariates(X), projection).log_pvalues
+
+
+@shared
+def _projection(X: Any, vectors: np.ndarray, standardize: bool) -> Projection:
+    return project(as_covariates(X), vectors, standardize=standardize)
