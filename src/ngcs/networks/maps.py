@@ -9,9 +9,12 @@ from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
 
 from ngcs._compute.compiler import kernel
+from ngcs._compute.products import product
+from ngcs.networks.adjacency import reweighted
 
 MOST_WAVES = 60
 _COARSE_NODES = 200
+_SMOOTHED_NODES = 20_000
 _PROBES = 9
 
 
@@ -36,29 +39,37 @@ def slow_waves(adjacency: sparse.csr_array, k: int) -> tuple[np.ndarray, np.ndar
     The first vector is constant. Pieces with under a hundredth of the largest one's edges are
     passed over. The values are those of the coarse copy, and so a little low.
     """
-    graphs, memberships = [adjacency.astype(np.float32)], []
-    while (n_nodes := graphs[-1].shape[0]) > 1.5 * _COARSE_NODES:
-        graph = graphs[-1]
+    graph = reweighted(adjacency, adjacency.data.astype(np.float32))
+    levels = []
+    while (n_nodes := graph.shape[0]) > 1.5 * _COARSE_NODES:
         labels = _aggregate(graph.indptr, graph.indices, -(-n_nodes // _COARSE_NODES))
-        kept = np.flatnonzero(labels >= 0)
-        membership = sparse.csr_array(
-            (np.ones(len(kept), np.float32), (kept, labels[kept])), (n_nodes, labels.max() + 1)
-        )
-        if membership.shape[1] <= MOST_WAVES:
+        if labels.max() < MOST_WAVES:
             break
-        memberships.append(membership)
-        graphs.append((membership.T.tocsr() @ graph) @ membership)
-    values, waves = _coarse_waves(graphs.pop(), k)
-    for graph, membership in zip(graphs[::-1], memberships[::-1], strict=True):
-        waves = membership @ waves
-        walk = sparse.diags_array(1 / np.maximum(graph.sum(axis=1), 1e-30)) @ graph
+        levels.append((graph, labels))
+        graph = _merged(graph, labels)
+    values, waves = _coarse_waves(graph, k)
+    # Each node takes one of the waves' rows. The last is zero, for the nodes labelled -1.
+    waves, rows = np.pad(waves, ((0, 1), (0, 0))), np.arange(len(waves))
+    for graph, labels in reversed(levels):
+        rows = np.append(rows, len(waves) - 1)[labels]
         # Averaging rounds off the steps between merged nodes. On a large map they are slight.
-        for _ in range(4 if len(waves) < 20_000 else 0):
-            waves += walk @ waves
-            waves /= 2
+        if len(rows) < _SMOOTHED_NODES:
+            waves, rows = waves[np.append(rows, -1)], np.arange(len(rows))
+            halves = 0.5 / np.maximum(graph.sum(axis=1), 1e-30)[:, None]
+            for _ in range(4):
+                waves[:-1] = waves[:-1] / 2 + halves * product(graph, waves[:-1])
     waves[:, 0] = 1
-    triangle = linalg.cholesky((waves.T @ waves).astype(np.float64) + 1e-6 * np.eye(k))
-    return values, waves @ linalg.inv(triangle).astype(np.float32)
+    gram = (waves.T * np.bincount(rows, minlength=len(waves))) @ waves
+    triangle = linalg.cholesky(gram + 1e-6 * np.eye(k))
+    return values, (waves @ linalg.inv(triangle).astype(np.float32)).take(rows, axis=0)
+
+
+def _merged(graph: sparse.csr_array, labels: np.ndarray) -> sparse.csr_array:
+    """The network between the groups in `labels`, without the nodes labelled -1."""
+    kept, shape = np.flatnonzero(labels >= 0).astype(np.int32), (len(labels), labels.max() + 1)
+    members = sparse.csr_array((np.ones(len(kept), np.float32), (labels[kept], kept)), shape[::-1])
+    ends = np.maximum(labels, 0).take(graph.indices)
+    return members @ sparse.csr_array((graph.data, ends, graph.indptr), shape)
 
 
 def _coarse_waves(graph: sparse.csr_array, k: int) -> tuple[np.ndarray, np.ndarray]:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
 
+from ngcs._compute.compiler import kernel
+from ngcs._compute.products import LANES
 from ngcs._compute.threads import spans
 from ngcs.networks.adjacency import normalized, reweighted
-from ngcs.networks.subspace import DOUBLE, SINGLE, Noise, block_width, subspace_iteration
+from ngcs.networks.subspace import DOUBLE, ROUGH, SINGLE, Noise, block_width, subspace_iteration
 
 # Up to this many nodes, even eigenvectors that are only noise are converged to full precision.
 EXACT_NODES = 30_000
@@ -38,24 +40,42 @@ def noise_edge(matrix: sparse.csr_array) -> float:
     is the edge of the generalised Wigner law.
     """
     scale = matrix.data.max()
-    squares = reweighted(matrix, (matrix.data / scale) ** 2)
-    row_sums = squares.sum(axis=1)
-    share = row_sums / row_sums.sum()
+    sums, row_sums, fourth_powers = _power_sums(matrix.indptr, matrix.data, scale)
+    total = row_sums.sum()
     # A walk that returns along its own edge adds less than the law assumes: nothing on a regular
     # graph, and about a quarter, in simulations, when degrees are Poisson.
-    sparsity = 1 - 0.75 * (squares.data @ squares.data) / (row_sums @ row_sums)
+    sparsity = 1 - 0.75 * fourth_powers / (row_sums @ row_sums)
     # The mean weight is not noise, which matters when the network is dense.
-    variance = 1 - np.mean((matrix.sum(axis=1) / scale) ** 2) / row_sums.sum()
-    trials = np.linspace(0.5, 0.99, 25) / row_sums.max()
-    squared_edge = min(share @ (1 / (1 - trial * row_sums)) / trial for trial in trials)
+    variance = 1 - (sums @ sums) / len(sums) / total
+    # The bound is convex in the trial, so the search can stop where it first rises.
+    squared_edge = np.inf
+    for trial in np.linspace(0.5, 0.99, 25) / row_sums.max():
+        if (bound := row_sums @ (1 / (1 - trial * row_sums)) / (total * trial)) > squared_edge:
+            break
+        squared_edge = bound
     # The largest eigenvalue fluctuates about the edge on this scale (Tracy and Widom).
     margin = 1 + 0.6 * len(row_sums) ** (-2 / 3)
     return float(margin * scale * np.sqrt(sparsity * variance * squared_edge))
 
 
-def leading_eigenpairs(
-    matrix: sparse.csr_array, k: int, *, resolution: float | None = None
-) -> tuple[np.ndarray, np.ndarray]:
+@kernel(fastmath={"reassoc"})
+def _power_sums(
+    indptr: np.ndarray, weights: np.ndarray, scale: float
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """In units of `scale`: each row's sum and sum of squares, and the sum of all fourth powers."""
+    sums, squares, fourth_powers = np.empty(len(indptr) - 1), np.empty(len(indptr) - 1), 0.0
+    for i in range(len(sums)):
+        total = total_square = 0.0
+        for entry in range(np.uintp(indptr[i]), np.uintp(indptr[i + 1])):
+            weight = weights[entry] / scale
+            total += weight
+            total_square += weight * weight
+            fourth_powers += (weight * weight) ** 2
+        sums[i], squares[i] = total, total_square
+    return sums, squares, fourth_powers
+
+
+def leading_eigenpairs(matrix: sparse.csr_array, k: int) -> tuple[np.ndarray, np.ndarray]:
     """The `k` eigenvalues of largest magnitude of a symmetric matrix, and their vectors.
 
     Each vector lies on one connected component. Among equal magnitudes the positive eigenvalue
@@ -71,10 +91,6 @@ def leading_eigenpairs(
         Symmetric, with non-negative entries.
     k : int
         How many pairs.
-    resolution : float, optional
-        Ask only for a quick approximation, to which none of the above applies. The vectors are
-        orthonormal, and get 300 products to converge, in single precision, if their eigenvalues
-        exceed `noise_edge` by this fraction. The values are their Rayleigh quotients.
 
     Examples
     --------
@@ -82,13 +98,26 @@ def leading_eigenpairs(
     >>> leading_eigenpairs(triangle, 2)[0].round(6)
     array([ 2., -1.])
     """
-    width = block_width(k, SINGLE)
-    if resolution is None or k < 1 or matrix.shape[0] <= 4 * width:
-        return _by_component(matrix, k, tiny_last=False)
-    noise = _noise(matrix, width, resolution)
-    values, vectors, *_ = subspace_iteration(matrix, k, width, SINGLE, noise, budget=300)
-    order = np.lexsort((-values, _tie_groups(np.abs(values), SINGLE.tie)))[:k]
-    return values[order], _signed(vectors[:, order].astype(np.float64))
+    return _by_component(matrix, k, tiny_last=False)
+
+
+def rough_eigenpairs(
+    matrix: sparse.csr_array, k: int, resolution: float, *, until_noise: bool = False
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """A quick approximation to `leading_eigenpairs`, and the `noise_edge`.
+
+    The vectors are orthonormal, and get 300 products to converge, in single precision, if their
+    eigenvalues exceed the edge by the fraction `resolution`. The values are their Rayleigh
+    quotients. With `until_noise` there may be fewer than `k`, if the last of them is noise.
+    """
+    width, edge = block_width(k, ROUGH), noise_edge(matrix)
+    if matrix.shape[0] <= 4 * width:
+        return *leading_eigenpairs(matrix, k), edge
+    noise = _noise(matrix, edge, LANES if until_noise else width, resolution)
+    noise = noise._replace(ends_search=until_noise)
+    values, vectors, *_ = subspace_iteration(matrix, k, width, ROUGH, noise, budget=300)
+    order = np.lexsort((-values, _tie_groups(np.abs(values), ROUGH.tie)))[:k]
+    return values[order], _signed(vectors.take(order, axis=1).astype(np.float64)), edge
 
 
 def leading_left_singular_pairs(
@@ -231,7 +260,7 @@ def _decompose(
             entries, blocks = matrix.tocoo(), np.zeros((len(nodes), size))
             blocks[entries.row, entries.col % size] = entries.data
             return np.linalg.eigh(blocks.reshape(-1, size, size))
-        noise = Noise() if precision is DOUBLE else _noise(matrix, width, resolution=0.05)
+        noise = Noise() if precision is DOUBLE else _noise(matrix, noise_edge(matrix), width, 0.05)
         found = subspace_iteration(matrix, k, width, precision, noise, budget)
         if found.finished:
             if n_left := np.count_nonzero(~found.converged[:k]):
@@ -249,10 +278,10 @@ def _decompose(
     )
 
 
-def _noise(matrix: sparse.csr_array, width: int, resolution: float) -> Noise:
-    n_nodes, scale = matrix.shape[0], matrix.data.max()
+def _noise(matrix: sparse.csr_array, edge: float, width: int, resolution: float) -> Noise:
+    n_nodes = matrix.shape[0]
     # Hubs lift the edge far above real structure, which must still be converged.
-    without_hubs = 2 * scale * np.linalg.norm(matrix.data / scale) / np.sqrt(n_nodes)
-    floor = (1 + resolution) * min(noise_edge(matrix), 1.5 * without_hubs)
+    without_hubs = 2 * linalg.norm(matrix.data, check_finite=False) / np.sqrt(n_nodes)
+    floor = (1 + resolution) * min(edge, 1.5 * without_hubs)
     # The products it takes an eigenvalue that far above the noise to emerge from the start.
     return Noise(floor, patience=np.log(4 * n_nodes / width) / np.sqrt(8 * resolution))

@@ -9,16 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from ngcs._compute.compiler import kernel
 from ngcs._compute.memory import require_memory
+from ngcs._compute.products import LANES, multiply_add
 from ngcs._compute.progress import stage
-from ngcs._compute.simd import aligned_zeros, prefetch, weighted_row_sum
-from ngcs._compute.threads import own_threads, parallel_map, spans
-
-_LANES = 16
-_ROWS_PER_TASK = 8192
-_CACHED_BYTES = 2**22  # a larger block is fetched ahead of need
-_EDGES_AHEAD = 64
+from ngcs._compute.simd import aligned_zeros
+from ngcs._compute.threads import own_threads
+from ngcs.networks.adjacency import reweighted
 
 
 class Precision(NamedTuple):
@@ -28,10 +24,13 @@ class Precision(NamedTuple):
     residual: float  # of a converged pair
     tie: float  # eigenvalues this close count as equal
     headroom: float  # how far the filter may lift the top vector before rounding drowns the rest
+    slack: float = 0  # or a pair's residual is a share of this many times its own eigenvalue
 
 
 DOUBLE = Precision(np.float64, 1e-10, 1e-9, 1e11)
 SINGLE = Precision(np.float32, 1e-4, 2e-6, 1e5)
+# An error this small turns a vector by far less than the network's own noise does.
+ROUGH = SINGLE._replace(slack=20)
 
 
 class Noise(NamedTuple):
@@ -39,6 +38,7 @@ class Noise(NamedTuple):
 
     floor: float = 0
     patience: float = 0
+    ends_search: bool = False  # whether fewer than the `k` pairs will do, once the last is noise
 
 
 class RitzPairs(NamedTuple):
@@ -53,7 +53,7 @@ class RitzPairs(NamedTuple):
 def block_width(k: int, precision: Precision) -> int:
     """Spare vectors speed up the last wanted ones, which pays when many digits are needed."""
     spare = max(4, k // 2) if precision is DOUBLE else 1
-    return -(-(k + spare) // _LANES) * _LANES
+    return -(-(k + spare) // LANES) * LANES
 
 
 @own_threads()
@@ -62,34 +62,32 @@ def subspace_iteration(
 ) -> RitzPairs:
     """Refine `width` vectors until the `k` leading ones converge, or for `budget` products."""
     n_nodes, dtype = matrix.shape[0], precision.dtype
-    require_memory(6 * np.dtype(dtype).itemsize * n_nodes * width, f"Finding {k} eigenvectors")
+    require_memory(4 * np.dtype(dtype).itemsize * n_nodes * width, f"Finding {k} eigenvectors")
     scale = matrix.data.max()
-    weights = (matrix.data / scale).astype(dtype)
-
-    def step(source: np.ndarray, target: np.ndarray, factor: float, keep: float) -> None:
-        arguments = (weights, source, target, dtype(factor), dtype(keep))
-        parallel_map(
-            lambda rows: _multiply_add(
-                matrix.indptr, matrix.indices, *arguments, rows.start, rows.stop
-            ),
-            spans(n_nodes, _ROWS_PER_TASK),
-        )
-
-    block, image = (aligned_zeros(n_nodes, width, dtype) for _ in range(2))
+    matrix = reweighted(matrix, np.divide(matrix.data, scale, out=np.empty(matrix.nnz, dtype)))
     # A fixed start makes tied eigenvalues give the same vectors on every run.
-    np.random.default_rng(0).random(dtype=dtype, out=block)
-    block -= 0.5
-    block[:, 0] = matrix.sum(axis=1) / scale
+    rng = np.random.default_rng(0)
+    most, k = k, min(k, LANES - 2) if noise.ends_search else k
+    block, image, spare = _blocks(matrix.sum(axis=1)[:, None], width if k == most else LANES, rng)
     products, digits = 0, 0.0
     with stage("Eigenvectors", -np.log10(precision.residual)) as advance:
         while True:
-            block[:] = _orthonormal(block)
-            step(block, image, 1, 0)
-            values, sizes = _rotate_to_ritz_vectors(block, image)
+            whitening = _whitening(block)
+            multiply_add(matrix, block, image)
+            values, sizes, rotation = _ritz_rotation(block, image, whitening)
+            block, spare = np.matmul(block, rotation, out=spare), block
+            image, spare = np.matmul(image, rotation, out=spare), image
+            if k < most and sizes[k - 1] * scale >= noise.floor:
+                k, products = most, 0
+                block, image, spare = _blocks(block, width, rng)
+                continue
             tied = np.abs(sizes - sizes[k - 1]) <= precision.tie * sizes[0]
             wanted = np.flatnonzero(tied)[-1] + 1
-            errors = image[:, :wanted] - block[:, :wanted] * values[:wanted].astype(dtype)
-            residuals = np.sqrt(np.einsum("ij,ij->j", errors, errors)) / sizes[0]
+            errors = np.subtract(
+                image, np.multiply(block, values.astype(dtype), out=spare), out=spare
+            )
+            units = np.maximum(sizes[0], precision.slack * sizes[:wanted])
+            residuals = np.sqrt(np.einsum("ij,ij->j", errors, errors)[:wanted]) / units
             converged = residuals <= precision.residual
             is_noise = sizes[:wanted] * scale < noise.floor
             finished = bool(np.all(converged | (is_noise & (products >= noise.patience))))
@@ -105,31 +103,41 @@ def subspace_iteration(
                 # them all, keep each vector's positive half, unless it has next to none.
                 halves = np.where(values < -0.99 * sizes, -sizes, sizes)
                 block[:, tied] += image[:, tied] / halves[tied]
-                step(block, image, 1, 0)
+                multiply_add(matrix, block, image)
             longest = min(4 + products, budget - products + 2)
             cut, degree = _filter(sizes, k, longest, precision.headroom)
             if not is_noise.any() and sizes[k - 1] > cut:  # do not overshoot the tolerance
                 needed = np.log(10 * worst / precision.residual) / np.arccosh(sizes[k - 1] / cut)
                 degree = min(degree, int(needed) + 2)
-            image /= cut
+            image *= dtype(1 / cut)
             for _ in range(degree - 1):
-                step(image, block, 2 / cut, -1)
+                multiply_add(matrix, image, block, 2 / cut, -1)
                 block, image = image, block
             block, image = image, block
             products += degree
 
 
-def _rotate_to_ritz_vectors(block: np.ndarray, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rotate V and MV in place, and return each vector's v'Mv and ‖Mv‖, ordered by the latter.
+def _blocks(known: np.ndarray, width: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """The `known` vectors filled up with random ones, and two blocks to work in."""
+    blocks = [aligned_zeros(len(known), width, known.dtype) for _ in range(3)]
+    rng.random(dtype=known.dtype, out=blocks[0])
+    blocks[0] -= 0.5
+    blocks[0][:, : known.shape[1]] = known
+    return blocks
+
+
+def _ritz_rotation(
+    block: np.ndarray, image: np.ndarray, whitening: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From V and MV, each Ritz vector's v'Mv, its ‖Mv‖, and its coefficients, ordered by ‖Mv‖.
 
     A vector that mixes both ends of the spectrum has a small v'Mv, but is not to be ranked low.
     """
-    values, rotation = np.linalg.eigh((block.T @ image).astype(np.float64))
+    values, axes = np.linalg.eigh(whitening.T @ (block.T @ image) @ whitening)
+    rotation = whitening @ axes
     squares = np.sum(rotation * (image.T @ image @ rotation), axis=0)
     order = np.argsort(-squares)
-    rotation = rotation[:, order].astype(block.dtype)
-    block[:], image[:] = block @ rotation, image @ rotation
-    return values[order], np.sqrt(np.abs(squares[order]))
+    return values[order], np.sqrt(np.abs(squares[order])), rotation[:, order].astype(block.dtype)
 
 
 def _filter(sizes: np.ndarray, k: int, longest: int, headroom: float) -> tuple[float, int]:
@@ -146,38 +154,13 @@ def _filter(sizes: np.ndarray, k: int, longest: int, headroom: float) -> tuple[f
     return cut, affordable(cut)
 
 
-def _orthonormal(block: np.ndarray) -> np.ndarray:
+def _whitening(block: np.ndarray) -> np.ndarray:
+    """The matrix that makes the block's columns orthonormal; they may be replaced first."""
     gram = (block.T @ block).astype(np.float64)
     lengths = np.sqrt(np.diag(gram)) + 1e-100
     spread, axes = np.linalg.eigh(gram / np.outer(lengths, lengths))
     # Whitening is far cheaper than QR, but accurate only if the columns are far from parallel.
     if spread[0] < 0.02:
-        return linalg.qr(block, mode="economic", check_finite=False)[0]
-    return block @ (axes / np.sqrt(spread) / lengths[:, None]).astype(block.dtype)
-
-
-@kernel
-def _multiply_add(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    weights: np.ndarray,
-    source: np.ndarray,
-    target: np.ndarray,
-    factor: float,
-    keep: float,
-    start: int,
-    stop: int,
-) -> None:
-    """target = factor * M @ source + keep * target, for rows `start` to `stop`."""
-    row = np.empty(source.shape[1], source.dtype)
-    ahead = indptr[start] if source.nbytes > _CACHED_BYTES else len(indices)
-    for i in range(start, stop):
-        edges = slice(indptr[i], indptr[i + 1])
-        while ahead < min(edges.stop + _EDGES_AHEAD, len(indices)):
-            for first in range(0, len(row), 64 // source.itemsize):
-                prefetch(source, indices[np.uintp(ahead)] * len(row) + first)
-            ahead += 1
-        for first in range(0, len(row), _LANES):
-            weighted_row_sum(indices[edges], weights[edges], source, first, _LANES, row[first:])
-        for lane in range(len(row)):
-            target[i, lane] = factor * row[lane] + keep * target[i, lane]
+        block[:] = linalg.qr(block, mode="economic", check_finite=False)[0]
+        return np.eye(len(gram))
+    return axes / np.sqrt(spread) / lengths[:, None]

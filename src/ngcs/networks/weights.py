@@ -5,7 +5,7 @@ from scipy import sparse
 
 from ngcs.networks.adjacency import normalized, reweighted
 from ngcs.networks.maps import is_map
-from ngcs.networks.spectrum import leading_eigenpairs, noise_edge
+from ngcs.networks.spectrum import rough_eigenpairs
 
 _FULL_EDGES = (3, 1)
 _EIGENVALUES = 8
@@ -27,8 +27,9 @@ def tame_weights(adjacency: sparse.csr_array) -> sparse.csr_array:
     array([1., 1., 1., 1., 1., 1.])
     """
     weights, n_nodes = adjacency.data, adjacency.shape[0]
-    flat = reweighted(adjacency, np.ones(len(weights)))
-    if weights.min() == weights.max():
+    lightest, heaviest = weights.min(), weights.max()
+    flat = adjacency if lightest == heaviest == 1 else reweighted(adjacency, np.ones(len(weights)))
+    if lightest == heaviest:
         return flat
     # At most half of the edges, and about this many a node, keep the full weight.
     ranks = np.maximum(len(weights) // 2, len(weights) - n_nodes * np.array(_FULL_EDGES))
@@ -56,9 +57,9 @@ def _contrast(adjacency: sparse.csr_array) -> float:
     """The size of the eigenvalues after the first, as far as they stand clear of the noise."""
     n_nodes = adjacency.shape[0]
     laplacian = normalized(adjacency, adjacency.sum() / n_nodes)
-    values = leading_eigenpairs(laplacian, min(_EIGENVALUES, n_nodes - 1), resolution=0.02)[0]
+    values, _, edge = rough_eigenpairs(laplacian, min(_EIGENVALUES, n_nodes - 1), resolution=0.02)
     # By the spiked Wigner model: what each would be without noise, and its vector's accuracy.
-    edge, sizes = noise_edge(laplacian), np.abs(values[1:])
+    sizes = np.abs(values[1:])
     sizes = sizes[sizes > edge]
     spikes = (sizes + np.sqrt(sizes**2 - edge**2)) / 2
     return float(np.linalg.norm(spikes * (1 - (edge / spikes / 2) ** 2) ** 2) / values[0])

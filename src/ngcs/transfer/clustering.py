@@ -10,7 +10,7 @@ from scipy.sparse import csgraph
 
 from ngcs._compute.progress import stage
 from ngcs._compute.threads import own_threads
-from ngcs.networks.adjacency import as_adjacency, normalized
+from ngcs.networks.adjacency import as_adjacency, normalized, reweighted
 from ngcs.networks.weights import tame_weights
 from ngcs.selection import Selection
 from ngcs.transfer.embedding import Embedding, lazy_walk, unit_rows
@@ -60,8 +60,8 @@ def fit_clusters(
     adjacency = tame_weights(as_adjacency(network))
     check_n_clusters(n_clusters, adjacency.shape[0])
     # In these units the weights' variance is that of the counts the block model assumes.
-    adjacency.data *= adjacency.data.sum() / (adjacency.data @ adjacency.data)
-    adjacency = adjacency.astype(np.float32)
+    unit = adjacency.data.sum() / (adjacency.data @ adjacency.data)
+    adjacency = reweighted(adjacency, (unit * adjacency.data).astype(np.float32))
     studies = {"X": X} if X_unlinked is None else {"X": X, "X_unlinked": X_unlinked}
     features = np.vstack([embedding.features(rows, name) for name, rows in studies.items()])
     mean = features.mean(axis=0)

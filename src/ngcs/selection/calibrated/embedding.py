@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ngcs.networks.adjacency import normalized
 from ngcs.networks.maps import MOST_WAVES, is_map, slow_waves
-from ngcs.networks.spectrum import leading_eigenpairs, noise_edge
+from ngcs.networks.spectrum import rough_eigenpairs
 from ngcs.selection.calibrated.sharpening import sharpen
 
 MAX_COMPONENTS = 30
@@ -32,12 +32,9 @@ def network_spectrum(adjacency: sparse.csr_array, n_components: int | None = Non
     laplacian = normalized(adjacency, adjacency.sum() / n_nodes)
     if (n_components or 0) <= MOST_WAVES and is_map(adjacency):
         return Spectrum(laplacian, *slow_waves(adjacency, n_components or MAX_COMPONENTS), 0, True)
-    edge = noise_edge(laplacian)
-    for k in (14, MAX_COMPONENTS) if n_components is None else (n_components,):
-        values, vectors = leading_eigenpairs(laplacian, min(k, n_nodes - 1), resolution=0.005)
-        n_clear = max(1, int(np.count_nonzero(np.abs(values) > edge)))
-        if n_clear < k:
-            break
+    k = min(n_components or MAX_COMPONENTS, n_nodes - 1)
+    values, vectors, edge = rough_eigenpairs(laplacian, k, 0.005, until_noise=not n_components)
+    n_clear = max(1, int(np.count_nonzero(np.abs(values) > edge)))
     return Spectrum(laplacian, values, vectors[:, : n_components or n_clear], edge)
 
 
@@ -55,15 +52,21 @@ def embed(
     values = spectrum.values[:k]
     # Dividing by √(d + d̄) leaves each node a shrunken average of its neighbours, whatever its
     # degree. One combination of the vectors then reflects degree alone, and is turned away.
-    positions = spectrum.vectors / np.sqrt(degrees + 1)[:, None]
-    contrasts = np.linalg.svd((degrees @ positions)[None])[2][1:].T
+    shrinkage = 1 / np.sqrt(degrees + 1)
+    contrasts = np.linalg.svd((degrees * shrinkage @ spectrum.vectors)[None])[2][1:].T
+
+    def positions(combinations: np.ndarray) -> np.ndarray:
+        return (combinations.T @ spectrum.vectors.T * shrinkage).T
+
     directions = None
     if 1 < k < MAX_COMPONENTS and "sharpening" not in without and abs(values[-1]) > spectrum.edge:
-        directions = sharpen(adjacency, positions @ contrasts, positions / values @ contrasts)
+        directions = sharpen(
+            adjacency, positions(contrasts), positions(contrasts / values[:, None])
+        )
     if directions is not None:
         weights = np.eye(k - 1)
     else:
-        directions = positions @ contrasts
+        directions = positions(contrasts)
         # Squared correlation of an eigenvector with the truth, by the spiked Wigner model.
         height = np.maximum(np.abs(values) / spectrum.edge, 1.001)
         signal = _BORDERLINE_SIGNAL * (1 - np.exp(-2 * np.arccosh(height)))
@@ -75,9 +78,11 @@ def embed(
     if excess > 0 and "degree" not in without:
         strongest = abs(values[1] / values[0]) if k > 1 else 0
         prominence = excess / max(excess, strongest * counts.mean() ** 2)
-        directions = np.column_stack([directions, np.sqrt(counts)])
+        directions = np.vstack([directions.T, np.sqrt(counts)]).T
         weights = np.pad(weights, (0, 1))
         weights[-1, -1] = prominence * excess / counts.var()
-    basis, triangle = np.linalg.qr(directions - directions.mean(axis=0))
-    basis *= np.sign(np.diag(triangle))
-    return basis @ np.linalg.cholesky(weights)
+    directions -= directions.mean(axis=0)
+    # The triangle of a QR decomposition, from the Gram matrix. The ridge is for dependent columns.
+    gram = directions.T @ directions
+    triangle = np.linalg.cholesky(gram + np.diag(1e-11 * np.diag(gram) + 1e-100))
+    return (np.linalg.cholesky(weights).T @ np.linalg.inv(triangle) @ directions.T).T

@@ -2,11 +2,13 @@
 
 A node's evidence is the mean position of its neighbours: its community's centre plus noise that
 shrinks with its degree. Each round fits that mixture and replaces positions by posterior means.
+Inside, arrays have a column for each node, so that every operation runs along the long axis.
 """
 
 import numpy as np
 from scipy import sparse
 
+from ngcs._compute.products import product
 from ngcs.networks.adjacency import reweighted
 
 _EM_STEPS = 3
@@ -23,54 +25,62 @@ def sharpen(
     `per_eigenvalue` is `positions` with each eigenvector divided by its eigenvalue.
     """
     linked = np.diff(adjacency.indptr) > 0
-    adjacency = adjacency[linked][:, linked] if not linked.all() else adjacency
+    nodes = slice(None) if linked.all() else linked
+    adjacency = reweighted(adjacency, adjacency.data.astype(np.float32))
+    adjacency = adjacency if linked.all() else adjacency[linked][:, linked]
     squared = reweighted(adjacency, adjacency.data**2)
     degrees = adjacency.sum(axis=1)
     share = degrees / degrees.sum()
     # The number of equally weighted neighbours that would give as precise a mean.
-    precision = degrees**2 / np.maximum(squared.sum(axis=1), 1e-300)
+    precision = degrees**2 / squared.sum(axis=1)
+    imprecision, reach = share @ (1 / precision), squared @ (precision / degrees)
+    points, echo = (
+        np.array(x[nodes].T, np.float32, order="C") for x in (positions, per_eigenvalue)
+    )
     # Part of what the neighbours say is the node's own position coming back (Onsager's term).
-    echo = (squared @ (1 / (degrees + degrees.sum() / len(linked))))[:, None]
-    echo = echo * per_eigenvalue[linked]
-    positions = positions[linked]
+    echo *= squared @ (1 / (degrees + degrees.sum() / len(linked)))
     membership = None
     for max_spread in _MAX_SPREAD:
-        positions = positions - share @ positions
-        evidence = (adjacency @ positions - echo) / degrees[:, None]
-        evidence -= share @ evidence
-        total = _covariance(positions, share)
+        points -= (points @ share)[:, None]
+        evidence = np.subtract(product(adjacency, points.T).T, echo, order="C")
+        evidence /= degrees
+        evidence -= (evidence @ share)[:, None]
+        total, heard = _covariance(points, share), _covariance(evidence, share)
         if not np.trace(total) > 0:  # all nodes have fallen into one community
             return None
-        noise, axes = np.linalg.eigh(total - _covariance(evidence, share))
-        noise = np.maximum(
-            noise / max(1 - share @ (1 / precision), 0.1), 1e-3 * np.trace(total) / len(total)
-        )
-        whitening = axes / np.sqrt(noise)
-        evidence = evidence @ whitening
+        noise, axes = np.linalg.eigh(total - heard)
+        noise = np.maximum(noise / max(1 - imprecision, 0.1), 1e-3 * np.trace(total) / len(total))
+        whitening = (axes / np.sqrt(noise)).T
+        evidence = whitening @ evidence
         if membership is None:
             membership = _initial_communities(evidence, share)
         membership, centres = _fit_communities(evidence, precision, membership)
-        fitted = membership @ centres
-        between = _covariance(centres, share @ membership)
-        spread = (
-            _covariance(evidence, share) - between - (share @ (1 / precision)) * np.eye(len(total))
-        )
-        if not np.trace(spread) < max_spread * np.trace(between):
+        fitted = centres @ membership
+        between = _covariance(centres, membership @ share)
+        spread = np.trace(whitening @ heard @ whitening.T - between) - imprecision * len(total)
+        if not spread < max_spread * np.trace(between):
             return None
-        slope = between - _covariance(fitted, share)
-        echo = (squared @ (precision / degrees))[:, None] * (positions @ whitening @ slope)
-        positions = fitted
-    result = np.zeros((len(linked), positions.shape[1]))
-    result[linked] = positions - positions.mean(axis=0)
+        echo = (between - _covariance(fitted, share)) @ whitening @ points * reach
+        points = fitted
+    result = np.zeros(positions.shape, order="F")
+    result[nodes] = (points - points.mean(axis=1, keepdims=True)).T
     return result
 
 
 def _covariance(points: np.ndarray, share: np.ndarray) -> np.ndarray:
-    return (points.T * share) @ points
+    return (points * share) @ points.T
 
 
 def _centres(points: np.ndarray, weights: np.ndarray, membership: np.ndarray) -> np.ndarray:
-    return (membership.T * weights) @ points / np.maximum(weights @ membership, 1e-300)[:, None]
+    weighted = membership * weights
+    return points @ weighted.T / np.maximum(weighted.sum(axis=1), 1e-30)
+
+
+def _closeness(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Minus half of each squared distance, up to a term for each point."""
+    closeness = centres.T @ points
+    closeness -= 0.5 * np.sum(centres**2, axis=0)[:, None]
+    return closeness
 
 
 def _fit_communities(
@@ -78,29 +88,32 @@ def _fit_communities(
 ) -> tuple[np.ndarray, np.ndarray]:
     for _ in range(_EM_STEPS):
         centres = _centres(evidence, precision, membership)
-        odds = precision[:, None] * (evidence @ centres.T - 0.5 * np.sum(centres**2, axis=1))
-        odds += np.log(np.maximum(membership.mean(axis=0), 1e-300))
-        membership = np.exp(odds - odds.max(axis=1, keepdims=True))
-        membership /= membership.sum(axis=1, keepdims=True)
+        odds = _closeness(evidence, centres)
+        odds *= precision
+        odds += np.log(np.maximum(membership.mean(axis=1, keepdims=True), 1e-30))
+        odds -= odds.max(axis=0)
+        # Far smaller terms would be denormal, which slows every later product.
+        membership = np.exp(np.maximum(odds, -40, out=odds), out=odds)
+        membership /= membership.sum(axis=0)
     return membership, centres
 
 
 def _initial_communities(points: np.ndarray, share: np.ndarray) -> np.ndarray:
     """Split the widest group along its main axis, again and again: no chance, no node order."""
-    labels = np.zeros(len(points), dtype=int)
-    centres = np.zeros((1, points.shape[1]))
-    for count in range(2, points.shape[1] + 2):
-        offsets = points - centres[labels]
-        widest = np.argmax(np.bincount(labels, share * np.sum(offsets**2, axis=1)))
-        inside = labels == widest
+    membership = np.ones((1, len(share)), np.float32)
+    centres, squares = 0 * points[:, :1], share * np.sum(points**2, axis=0)
+    for _ in range(len(points)):
+        masses = membership @ share
+        widest = np.argmax(membership @ squares - masses * np.sum(centres**2, axis=0))
+        centre, inside = centres[:, [widest]], membership[widest] * share
         variances, axes = np.linalg.eigh(
-            _covariance(offsets[inside], share[inside] / share[inside].sum())
+            _covariance(points - centre, inside / (masses[widest] + 1e-30))
         )
-        step = axes[:, -1] * np.sqrt(max(variances[-1], 0))
-        centres = np.vstack([centres, centres[widest] + step])
-        centres[widest] -= step
+        step = axes[:, -1:] * np.sqrt(np.maximum(variances[-1], 0))
+        centres = np.hstack([centres, centre + step])
+        centres[:, [widest]] = centre - step
         for _ in range(3):
-            labels = np.argmax(points @ centres.T - 0.5 * np.sum(centres**2, axis=1), axis=1)
-            membership = np.eye(count)[labels]
+            closeness = _closeness(points, centres)
+            membership = np.equal(closeness, closeness.max(axis=0), out=closeness)
             centres = _centres(points, share, membership)
     return membership
