@@ -5,12 +5,14 @@ from scipy import sparse
 
 from ngcs.networks import spectrum
 from ngcs.networks.adjacency import as_adjacency, normalized
+from ngcs.networks.generators import sbm
 from ngcs.networks.spectrum import (
     UnconvergedWarning,
     laplacian_eigenpairs,
     leading_eigenpairs,
     leading_left_singular_pairs,
     noise_edge,
+    rough_eigenpairs,
 )
 
 
@@ -142,3 +144,16 @@ def test_repeated_entries_add_up_in_any_type(dtype, count):
     edges = sparse.coo_array((np.ones(count, dtype), ([0] * count, [1] * count)), shape=(2, 2))
     assert as_adjacency(edges)[0, 1] == count
     assert edges.nnz == count
+
+
+@pytest.mark.parametrize(("k", "n_returned"), [(4, 14), (20, 30)])
+def test_the_rough_search_widens_only_while_it_finds_structure(rng, k, n_returned):
+    network = sbm(np.arange(1500) % k, 0.02 + np.eye(k), 25, rng)
+    matrix = normalized(as_adjacency(network), 25)
+    values, vectors, edge = rough_eigenpairs(matrix, 30, 0.005, until_noise=True)
+    exact_values, exact = leading_eigenpairs(matrix, k)
+    assert len(values) == n_returned
+    assert exact_values[-1] > edge
+    np.testing.assert_allclose(values[:k], exact_values, rtol=1e-3)
+    assert np.linalg.svd(exact.T @ vectors[:, :k])[1].min() > 0.999
+    np.testing.assert_allclose(vectors.T @ vectors, np.eye(n_returned), atol=1e-4)

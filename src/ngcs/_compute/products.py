@@ -32,7 +32,7 @@ def product(matrix: np.ndarray | sparse.csr_array, block: np.ndarray) -> np.ndar
         aligned_zeros(n, width + -width % LANES, block.dtype) for n in matrix.shape[::-1]
     )
     source[:, :width] = block
-    multiply_add(matrix, source, target)
+    multiply_add(matrix.tocsr(), source, target)
     return target[:, :width]
 
 

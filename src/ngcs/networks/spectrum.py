@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from ngcs._compute.compiler import kernel
 from ngcs._compute.products import LANES
 from ngcs._compute.threads import spans
-from ngcs.networks.adjacency import normalized, reweighted
+from ngcs.networks.adjacency import normalized
 from ngcs.networks.subspace import DOUBLE, ROUGH, SINGLE, Noise, block_width, subspace_iteration
 
 # Up to this many nodes, even eigenvectors that are only noise are converged to full precision.
