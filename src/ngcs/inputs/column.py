@@ -110,7 +110,8 @@ class Column:
         values = self.values
         if values.dtype.kind == "i" and len(self) and 0 <= values.min() < values.max() < len(self):
             is_seen = np.bincount(values) > 0  # an edge list needs no sorting
-            return np.cumsum(is_seen)[values] - 1, [*map(str, np.flatnonzero(is_seen).tolist())]
+            codes = values if is_seen.all() else (np.cumsum(is_seen) - 1)[values]
+            return codes, [*map(str, np.flatnonzero(is_seen).tolist())]
         distinct, codes = np.unique(self.values, return_inverse=True)
         words = as_ids(distinct[~np.isnan(distinct)].tolist())
         return np.where(codes < len(words), codes, -1), words

@@ -139,12 +139,10 @@ def _refuse_attribute_table(
 
 
 def _from_edge_list(frame: Frame, positions: list[int], options: Options) -> Graph:
-    (starts, sources), (ends, targets) = map(frame.filled, positions[:2])
-    ids = list(dict.fromkeys(sources + targets))
-    starts, ends = positions_in(ids, sources)[starts], positions_in(ids, targets)[ends]
+    starts, ends, ids = _coded_ends(frame, positions[:2])
     names = [frame.names[j] for j in positions]
     if not options.one_mode:
-        _refuse_two_modes(frame.source, names[:2], (sources, targets), (starts, ends))
+        _refuse_two_modes(frame.source, names[:2], ids, (starts, ends))
     weights = to_table(frame, positions[2:]).values[:, 0] if names[2:] else np.ones(len(starts))
     how = f"edge list, {names[0]!r} to {names[1]!r}, "
     how += f"weighted by {names[2]!r}" if names[2:] else "unweighted"
@@ -154,17 +152,29 @@ def _from_edge_list(frame: Frame, positions: list[int], options: Options) -> Gra
     return weighted_by(graph, "".join(names[2:]), ignored, options)
 
 
-def _refuse_two_modes(source: str, names: list[str], ends: tuple, edges: tuple) -> None:
+def _coded_ends(frame: Frame, positions: list[int]) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Each edge's two ends as positions among the ids, and those ids."""
+    columns = [frame.column(j) for j in positions]
+    if all(column.words is None and column.values.dtype.kind == "i" for column in columns):
+        codes, ids = Column(np.concatenate([column.values for column in columns])).coded()
+        return codes[: frame.n_rows], codes[frame.n_rows :], ids
+    (starts, sources), (ends, targets) = map(frame.filled, positions)
+    both = Column.of_words(sources + targets)
+    return both.values[starts], both.values[len(sources) :][ends], both.words or []
+
+
+def _refuse_two_modes(source: str, names: list[str], ids: list[str], edges: tuple) -> None:
     """User 5 is not item 5, but where both are numbered they would become one node."""
-    if set(ends[0]).isdisjoint(ends[1]):
+    few, many = sorted((np.flatnonzero(np.bincount(end)) for end in edges), key=len)
+    if len(few) + len(many) == len(ids):
         return
     stems = [re.sub(r"\d+$", "", stem) for stem in _simplified(names)]
     is_alike = stems[0][:3] == stems[1][:3] or stems[0][-4:] == stems[1][-4:]
     is_alike = is_alike or any(map(_ROLE.search, stems)) or named_endpoints(names) is not None
     has_thing = not _THINGS.isdisjoint(stems)
     are_ids = all(name.casefold().endswith("id") for name in names)
-    few, many = sorted(ends, key=len)
-    is_run = 5 <= len(few) <= 0.9 * len(many) and first_of_run(whole_numbers(few)) is not None
+    is_run = 5 <= len(few) <= 0.9 * len(many)
+    is_run = is_run and first_of_run(whole_numbers([ids[k] for k in few])) is not None
     is_short_run = is_run and 2 * len(few) <= len(many)
     # Loops are the sign of numbers that coincide by chance.
     has_loops = bool(np.any(edges[0] == edges[1]))

@@ -190,17 +190,20 @@ def _side_by_side(frame: Frame, columns: list[np.ndarray | int]) -> Any:
     own = {k: column for k, column in enumerate(columns) if isinstance(column, int)}
     loose = {k: column for k, column in enumerate(columns) if not isinstance(column, int)}
     block, picked = frame.matrix, list(own.values())
-    if picked and picked != list(range(block.shape[1])):
-        block = block[:, picked]
+    is_by_row = isinstance(block, np.ndarray) and block.flags.c_contiguous and len(own) > len(loose)
     if not loose:
-        return block
+        if picked == list(range(block.shape[1])):
+            return block
+        return block.take(picked, axis=1) if is_by_row else block[:, picked]
     if picked and sparse.issparse(block):
-        both = sparse.hstack([block, sparse.csc_array(np.column_stack([*loose.values()]))], "csc")
-        return both[:, np.argsort([*own, *loose])]
+        parts = [block[:, picked], sparse.csc_array(np.column_stack([*loose.values()]))]
+        return sparse.hstack(parts, "csc")[:, np.argsort([*own, *loose])]
     require_memory(8 * len(columns) * frame.n_rows, f"the numbers of {frame.source}")
-    values = np.empty((frame.n_rows, len(columns)), order="F")
-    if picked:
-        values[:, list(own)] = block
+    values = np.empty((frame.n_rows, len(columns)), order="C" if is_by_row else "F")
+    starts = [k for k, j in own.items() if own.get(k - 1) != j - 1]
+    lasts = [k for k, j in own.items() if own.get(k + 1) != j + 1]
+    for start, last in zip(starts, lasts, strict=True):  # neighbours are copied as one slice
+        values[:, start : last + 1] = block[:, own[start] : own[last] + 1]
     for k, column in loose.items():
         values[:, k] = column
     return values

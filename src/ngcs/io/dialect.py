@@ -49,8 +49,9 @@ def split_line(line: str, separator: str) -> list[str]:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
     if not any(mark in line for mark in '"#'):
         return line.split()
-    tokens = re.findall(r'"[^"]*"|(?<=\s)#\s.*|\S+', line)
-    return [token.strip('"') for token in tokens if not re.match(r"#\s", token)]
+    tokens = re.findall(r'"(?:[^"]|"")*"|(?<=\s)#\s.*|\S+', line)
+    tokens = [token for token in tokens if not re.match(r"#\s", token)]
+    return [token.strip('"').replace('""', '"') if token[0] == '"' else token for token in tokens]
 
 
 def attributes_as_weight(line: str) -> str:

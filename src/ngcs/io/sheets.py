@@ -1,6 +1,7 @@
 """Read workbooks and Parquet files as frames."""
 
 import json
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ import polars as pl
 from ngcs._compute.memory import require_memory
 from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.frame import Frame, find_columns
+from ngcs.io.cells import as_column, as_frame, collect_rows
 from ngcs.io.dialect import Row
 from ngcs.io.header import Hints, find_layout
 from ngcs.io.source import Source, import_extra, require_room_to_unzip
-from ngcs.io.text import SAMPLE_LINES, as_frame, collect_rows, frame_of
+from ngcs.io.text import SAMPLE_LINES
 
 WORKBOOKS = ("xlsx", "xlsm", "xls", "ods")
 
@@ -32,7 +34,12 @@ def read_parquet(source: Source) -> Frame:
         is_default = level["name"] is None and (level["start"], level["step"]) == (0, 1)
         if len(labels) == frame.height and not is_default:
             index.append(pl.Series(str(level["name"] or ""), labels))
-    return frame_of(index + frame.get_columns(), source)
+    cells = index + frame.get_columns()
+    # The columns of floats go into one matrix at once, which is then never copied.
+    floats = {str(j): series for j, series in enumerate(cells) if series.dtype == pl.Float64}
+    matrix, places = pl.DataFrame(floats).to_numpy() if floats else None, count()
+    columns = [next(places) if c.dtype == pl.Float64 else as_column(c) for c in cells]
+    return Frame([series.name for series in cells], columns, source.name, matrix, is_file=True)
 
 
 def read_workbook(source: Source, hints: Hints) -> Frame:
@@ -60,7 +67,7 @@ def read_workbook(source: Source, hints: Hints) -> Frame:
     rows = [Row(k + 1, [_spell(cell) for cell in row[margin:]]) for k, row in enumerate(cells)]
     start = sheets[0].start[0] if sheets else 0
     layout = find_layout(rows[start : start + SAMPLE_LINES], [], source.name, hints)
-    return as_frame(*collect_rows(rows, layout, source), layout, source)
+    return as_frame(collect_rows(rows, layout, source), layout, source)
 
 
 def _spell(cell: Any) -> str:

@@ -59,9 +59,9 @@ class Source:
         """The extension in lower case, without the dot or a final ``.gz``."""
         return Path(self.path.name.lower().removesuffix(".gz")).suffix.lstrip(".")
 
-    def open(self) -> Any:
+    def open(self, mode: str = "rt") -> Any:
         opener: Any = gzip.open if self.is_gzipped else open
-        return opener(self.path, "rt", encoding="utf-8-sig")
+        return opener(self.path, mode, encoding="utf-8-sig" if mode == "rt" else None)
 
 
 @contextmanager

@@ -1,25 +1,30 @@
-"""Read delimited text as a frame: at once if it is regular, or else line by line."""
+"""Read delimited text as a frame: block by block if it is regular, or else line by line."""
 
+import codecs
 import gzip
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from io import BufferedReader
 from itertools import chain, islice
 
 import numpy as np
 import polars as pl
 
 from ngcs._compute.memory import require_memory
-from ngcs.inputs.column import MISSING_NUMBERS, Column
+from ngcs._compute.progress import stage
+from ngcs._compute.threads import own_threads, parallel_map, thread_count
 from ngcs.inputs.errors import InputError
 from ngcs.inputs.frame import Frame
 from ngcs.io import dialect
+from ngcs.io.cells import Cells, as_frame, as_numbers, collect_rows
 from ngcs.io.dialect import COMMENT_MARKS, WHITESPACE, Row
 from ngcs.io.header import Hints, Layout, find_layout
+from ngcs.io.scanner import scan
 from ngcs.io.source import Source
 
 SAMPLE_LINES, SAMPLE_CHARACTERS = 400, 200_000
-Cells = tuple[list[pl.Series], list[int]]  # the columns, and where rows of empty cells stood
+_BLOCK_BYTES = 2**18  # so that a block and its numbers stay in the processor's cache
 
 
 def read_text(source: Source, hints: Hints) -> Frame:
@@ -43,15 +48,15 @@ def read_text(source: Source, hints: Hints) -> Frame:
             text, n_characters = "".join(head).encode(), source.path.stat().st_size
             if source.is_gzipped:
                 n_characters *= len(text) // len(gzip.compress(text, 1)) + 1
-            n_cells = n_characters / len(text) * len(head) * layout.width
-            require_memory(16 * n_cells + n_characters * source.is_gzipped, "it")
-            # polars would count lines otherwise if some end in a bare carriage return.
+            n_lines = n_characters * len(head) // len(text)
+            require_memory(16 * n_lines * layout.width, "it")
+            # As bytes, lines would be counted otherwise if some end in a bare carriage return.
             is_plain = "\r" not in tuple(np.atleast_1d(stream.newlines or ""))
-            if is_plain and (found := _read_quickly(source, layout, separator, head)):
-                return as_frame(*found, layout, source)
-            require_memory(100 * n_cells + 2 * n_characters, "its irregular text")
+            if is_plain and (cells := _read_quickly(source, layout, separator, n_lines)):
+                return as_frame(cells, layout, source)
+            require_memory(100 * n_lines * layout.width + 2 * n_characters, "its irregular text")
         rows = rows_of(chain(head, stream), strict=True)
-        return as_frame(*collect_rows(rows, layout, source), layout, source)
+        return as_frame(collect_rows(rows, layout, source), layout, source)
 
 
 def _first_lines(stream: Iterable[str], hints: Hints) -> tuple[list[str], bool]:
@@ -70,144 +75,81 @@ def _first_lines(stream: Iterable[str], hints: Hints) -> tuple[list[str], bool]:
     return lines, True
 
 
-def _read_quickly(source: Source, layout: Layout, separator: str, head: list[str]) -> Cells | None:
-    """Let polars parse a regular file; return nothing if it needs reading line by line."""
-    # polars takes 1.234 for a decimal even among decimal commas, so those are parsed later.
-    is_text = list(layout.is_text | layout.decimal_comma)
-    if separator == WHITESPACE and head[layout.first_line - 1].endswith(" \n"):
-        is_text.append(True)
-    schema = {str(j): pl.String if text else pl.Float64 for j, text in enumerate(is_text)}
-    # polars takes a file that starts with x^ for a zlib stream; a line in front prevents that.
-    is_padded = head[0].startswith("x^") and not source.is_gzipped
-    try:
-        frame = pl.read_csv(
-            b"\n" + source.path.read_bytes() if is_padded else source.path.resolve(),
-            has_header=False,
-            separator=separator,
-            skip_lines=layout.first_line - 1 + is_padded,
-            schema=schema,
-            null_values={name: "NA" for name, dtype in schema.items() if dtype == pl.Float64},
-            glob=False,
-        )
-    except (pl.exceptions.PolarsError, OSError):
+def _read_quickly(source: Source, layout: Layout, separator: str, n_lines: int) -> Cells | None:
+    """The cells of a regular file of about so many lines; nothing if it must go line by line."""
+    if not (scanned := _scan_file(source, layout, separator, n_lines)):
         return None
-    blank: list[int] = []
-    if frame.to_series(0).has_nulls():
-        # To polars, an empty line, a row of empty cells and a row of NA all look the same.
-        is_null = frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy().copy()
-        with source.open() as stream:
-            lines = islice(stream, layout.first_line - 1, None) if is_null.any() else ()
-            empty = [line for line in lines if not line.strip(separator + ' "NA\n')]
-        if len(empty) != len(rows := np.flatnonzero(is_null)):
-            return None
-        is_null[rows] = ["NA" not in line for line in empty]
-        n_before = np.cumsum(~is_null)
-        is_wide = [line != "\n" and line.count(separator) >= layout.width - 1 for line in empty]
-        blank = n_before[rows[is_null[rows] & np.array(is_wide, dtype=bool)]].tolist()
-        frame = frame.filter(pl.Series(~is_null))
-    columns = [c.str.strip_chars() if c.dtype == pl.String else c for c in frame.get_columns()]
-    columns, beyond = columns[: layout.width], columns[layout.width :]
-    is_irregular = (
-        frame.is_empty()
-        or any(column.count() for column in beyond)
-        # Between spaces, a null means that cells have shifted.
-        or (separator == WHITESPACE and any(column.has_nulls() for column in columns))
-        or (columns[-1].has_nulls() and _has_short_line(source, layout, separator))
-        or (is_text[0] and columns[0].str.contains(r"^([#%`]|$)").any())
-        or any(c.str.contains(r'^["{]|\r').any() for c in columns if c.dtype == pl.String)
+    numbers, integers, others, positions, blank = scanned
+    rows, columns = np.divmod(positions, layout.width)
+    # NetworkX's attributes and comments are left to the rules for single lines.
+    marks = {"{": slice(None), "#": slice(None) if separator == WHITESPACE else columns == 0}
+    marks |= dict.fromkeys(("%", "```", "sep="), columns == 0)
+    if any(others.str.starts_with(mark).to_numpy()[where].any() for mark, where in marks.items()):
+        return None
+
+    is_text = layout.is_text[columns]
+    late = as_numbers(others.filter(~is_text), layout.decimal_comma)
+    if late.has_nulls():  # words that the sample did not show
+        has_words = np.isin(np.arange(layout.width), columns[~is_text][late.is_null().to_numpy()])
+        layout = replace(layout, is_text=layout.is_text | has_words)
+        return _read_quickly(source, layout, separator, len(numbers))
+    numbers[rows[~is_text], np.cumsum(~layout.is_text)[columns[~is_text]] - 1] = late.to_numpy()
+
+    texts, order = {}, np.argsort(columns.astype(np.min_scalar_type(layout.width)), kind="stable")
+    by_column = np.split(order, np.cumsum(np.bincount(columns, minlength=layout.width)))
+    for j, values in zip(np.flatnonzero(layout.is_text).tolist(), integers.T, strict=True):
+        texts[j] = others.gather(own := by_column[j])
+        if len(own) < len(values):
+            whole = pl.Series(values, nan_to_null=True).cast(pl.Int64)
+            is_whole = not len(own) and not whole.has_nulls()
+            texts[j] = whole if is_whole else whole.cast(pl.String).scatter(rows[own], texts[j])
+    return Cells(numbers, texts, blank)
+
+
+def _scan_file(
+    source: Source, layout: Layout, separator: str, n_lines: int
+) -> tuple[np.ndarray, np.ndarray, pl.Series, np.ndarray, list[int]] | None:
+    """All blocks together, with the columns of numbers apart from the integers among the text."""
+    is_text, mark = layout.is_text, "," if layout.decimal_comma else "."
+    scan_block = partial(scan, separator=separator, decimal_mark=mark, is_text=is_text)
+    # Room that is never written to costs nothing.
+    numbers = np.empty((n_lines + n_lines // 4, np.count_nonzero(~is_text)))
+    integers, others, positions, blank = [], [], [], []
+    n_rows, n_at_once = 0, 1 if (n_threads := thread_count()) == 1 else 4 * n_threads
+    with source.open("rb") as stream, own_threads(), stage("rows", n_lines) as advance:
+        texts = _blocks(stream, layout.first_line)
+        batches = iter(lambda: parallel_map(scan_block, islice(texts, n_at_once)), [])
+        for block in chain.from_iterable(batches):
+            if block is None:
+                return None
+            if (end := n_rows + len(block.numbers)) > len(numbers):
+                require_memory(16 * end * numbers.shape[1], "it")
+                numbers, filled = np.empty((2 * end, numbers.shape[1])), numbers[:n_rows]
+                numbers[:n_rows] = filled
+            numbers[n_rows:end] = block.numbers
+            integers.append(block.integers)
+            others.append(block.others)
+            positions.append(block.positions + n_rows * layout.width)
+            blank += (block.blank + n_rows).tolist()
+            advance(end - n_rows)
+            n_rows = end
+    parts = pl.Series([text[:-1].decode() for text in others if text], dtype=pl.String)
+    cells = parts.str.split("\0").explode() if len(parts) else parts
+    return (
+        numbers[:n_rows],
+        np.vstack(integers),
+        cells.str.strip_chars(),
+        np.hstack(positions),
+        blank,
     )
-    return None if is_irregular else (columns, blank)
 
 
-def _has_short_line(source: Source, layout: Layout, separator: str) -> bool:
-    """polars pads such a line with nulls, so that it passes for one whose last cell is missing."""
-    with source.open() as stream:
-        lines = islice(stream, layout.first_line - 1, None)
-        bare = ("".join(line.split('"')[::2]) for line in lines if line.strip())
-        return any(line.count(separator) < layout.width - 1 for line in bare)
-
-
-def collect_rows(rows: Iterable[Row], layout: Layout, source: Source) -> Cells:
-    """Gather rows into columns of text, refusing any row of another width."""
-    width, blank = layout.width, []
-
-    def filled_rows() -> Iterator[list[str]]:
-        n_rows = 0
-        for row in (row for row in rows if row.line >= layout.first_line):
-            cells = dialect.fit_width(row.cells, width)
-            if not any(cells):
-                blank.extend([n_rows] * (len(cells) == width))
-            elif len(cells) == width:
-                n_rows += 1
-                yield cells
-            elif not dialect.is_comment(cells):
-                raise dialect.wrong_width(row, width, source.name)
-
-    stream = chain.from_iterable(filled_rows())
-    blocks = iter(lambda: list(islice(stream, 1_000_000)), [])
-    cells = pl.concat([pl.Series(block, dtype=pl.String) for block in blocks], rechunk=True)
-    numbers = _as_numbers(cells, layout.decimal_comma)
-    is_text = layout.is_text | numbers.is_null().to_numpy().reshape(-1, width).any(axis=0)
-    by_column = numbers.to_numpy().reshape(-1, width).T
-    return [
-        cells.gather_every(width, j) if is_text[j] else pl.Series(by_column[j])
-        for j in range(width)
-    ], blank
-
-
-def _as_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:
-    """Plain numbers, and NaN for gaps. Null marks a cell that is left to ``parse_numbers``."""
-    plain = cells.str.replace_many([",", "."], [".", ","]) if decimal_comma else cells
-    numbers = plain.cast(pl.Float64, strict=False)
-    failed = numbers.is_null().arg_true()
-    is_gap = cells.gather(failed).fill_null("").str.to_lowercase().is_in(MISSING_NUMBERS)
-    return numbers.scatter(failed.filter(is_gap), np.nan) if is_gap.any() else numbers
-
-
-def _as_column(cells: pl.Series, decimal_comma: bool = False) -> Column:
-    """Text is kept only where numbers would not give it back."""
-    if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
-        is_exact = cells.dtype.is_integer() and not cells.has_nulls()
-        return Column((cells if is_exact else cells.cast(pl.Float64)).to_numpy())
-    is_category = cells.dtype in (pl.Categorical, pl.Enum)
-    cells = pl.Series(map(str, cells)) if cells.dtype.is_nested() else cells.cast(pl.String)
-    whole = cells.cast(pl.Int64, strict=False)
-    if not is_category and not whole.has_nulls() and whole.cast(pl.String).equals(cells):
-        return Column(whole.to_numpy())
-    words = cells.drop_nulls().unique(maintain_order=True)
-    words = words.filter(words != "")
-    codes = cells.cast(pl.Enum(words), strict=False).to_physical().cast(pl.Int64).fill_null(-1)
-    return Column(codes.to_numpy(), words.to_list(), is_category, decimal_comma)
-
-
-def _is_empty(cells: pl.Series) -> bool:
-    return bool((cells == "" if cells.dtype == pl.String else cells.is_nan()).all())
-
-
-def frame_of(cells: list[pl.Series], source: Source, decimal_comma: bool = False) -> Frame:
-    """The columns of floats go into one matrix at once, which is then never copied."""
-    floats = {j: series for j, series in enumerate(cells) if series.dtype == pl.Float64}
-    place = {j: k for k, j in enumerate(floats)}
-    columns = [
-        place[j] if j in place else _as_column(c, decimal_comma) for j, c in enumerate(cells)
-    ]
-    block = pl.DataFrame({str(j): series for j, series in floats.items()})
-    matrix = block.to_numpy() if floats else None
-    return Frame([series.name for series in cells], columns, source.name, matrix, is_file=True)
-
-
-def as_frame(cells: list[pl.Series], blank: list[int], layout: Layout, source: Source) -> Frame:
-    """Name the columns, and drop unnamed empty ones that stray separators left at either end."""
-    header, columns = list(layout.header or [""] * layout.width), []
-    for j, (series, name) in enumerate(zip(cells, header, strict=True)):
-        is_late = series.dtype == pl.String and layout.decimal_comma and not layout.is_text[j]
-        if is_late and not (numbers := _as_numbers(series, decimal_comma=True)).has_nulls():
-            series = numbers
-        # An unnamed first column keeps its empty name, which marks it as row labels.
-        made_up = "" if layout.header and not j else f"column_{j + 1}"
-        columns.append(series.alias(unicodedata.normalize("NFC", name) or made_up))
-    for end in (-1, 0):
-        while columns and not header[end] and _is_empty(columns[end]):
-            del header[end], columns[end]
-    frame = frame_of(columns, source, layout.decimal_comma)
-    return replace(frame, has_header=bool(layout.header), blank=[0] * layout.n_blank + blank)
+def _blocks(stream: BufferedReader, first_line: int) -> Iterator[bytes]:
+    """The file from that line on, in pieces that end with a line, and outside quotes."""
+    block = next(islice(stream, first_line - 1, None)).removeprefix(codecs.BOM_UTF8)
+    while block := b"".join([block, stream.read(_BLOCK_BYTES), stream.readline()]):
+        is_open = b'"' in block and block.count(b'"') % 2
+        # A lone quote, as in 5", would otherwise hold the rest of the file in one piece.
+        if not is_open or len(block) > 16 * _BLOCK_BYTES or not stream.peek(1):
+            yield block
+            block = b""
