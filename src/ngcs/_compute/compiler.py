@@ -13,6 +13,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.extending import is_jitted
 
@@ -42,6 +43,11 @@ class _KernelCache(FunctionCache):
         super().__init__(function)
         name = f"{function.__module__}.{function.__name__}.{sys.implementation.cache_tag}"
         self._cache_file = _Files(Path(self.cache_path), name, _source_digest(function))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first load all of its compiler, of which machine code needs only the runtime.
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):

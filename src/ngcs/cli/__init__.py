@@ -1,5 +1,7 @@
 """The ``ngcs`` command."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -13,6 +15,11 @@ from ngcs.cli.arguments import build_parser
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     arguments = build_parser().parse_args(argv)
+    if argv is None:
+        # The process is ours. Searching the libraries' objects for garbage, over and over as they
+        # load and once more at the end, would take a third of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

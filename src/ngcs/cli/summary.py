@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from ngcs.inputs.errors import counted
 from ngcs.inputs.study import Study
+from ngcs.networks.adjacency import components
 from ngcs.selection.results import format_log10
 
 Facts = list[tuple[str, str]]
@@ -29,11 +29,10 @@ def _describe_network(
     n_edges = network.nnz if directed else network.nnz // 2
     # Each edge listed in both directions is stored twice in the file, and twice in the network.
     n_one_way = network.nnz - (int(as_read.count_nonzero()) - n_loops)
-    n_components, labels = connected_components(network, directed=directed, connection="weak")
-    sizes = np.bincount(labels)
+    sizes = np.bincount(components(network))
     size = (
         f"{counted(network.shape[0], 'node')}, {counted(n_edges, 'edge')}, "
-        f"{counted(n_components, 'component')} (largest {sizes.max():,}), "
+        f"{counted(len(sizes), 'component')} (largest {sizes.max():,}), "
         f"{counted(int(np.sum(sizes == 1)), 'isolated node')}"
     )
     policy = (

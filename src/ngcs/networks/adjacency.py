@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ngcs._compute.arrays import compressed
+from ngcs._compute.compiler import kernel
 from ngcs._compute.memory import require_memory
 
 
@@ -37,21 +38,20 @@ def as_adjacency(network: Any, *, symmetrize: bool = True) -> sparse.csr_array:
     require_memory(40 * (getattr(network, "nnz", 0) + n_nodes), "The network")
     if sparse.issparse(network):
         network = compressed(network)
-    adjacency = sparse.csr_array(network, dtype=np.float64, copy=True)
-    if not np.isfinite(adjacency.data).all():
+    adjacency = _narrowed(sparse.csr_array(network, dtype=np.float64, copy=True))
+    n_unusable, n_negative, n_idle = _count_faults(*_parts(adjacency))
+    if n_unusable:
         raise ValueError("The network has missing or infinite edge weights.")
-    if n_negative := np.count_nonzero(adjacency.data < 0):
+    if n_negative:
         raise ValueError(f"The network has {n_negative} negative edge weights; none may be.")
-    if (loops := adjacency.diagonal()).any():
-        adjacency = adjacency - sparse.diags_array(loops)
-    adjacency.eliminate_zeros()
+    if n_idle:
+        adjacency.data[adjacency.indices == adjacency.tocoo(copy=False).row] = 0
+        adjacency.eliminate_zeros()
     if adjacency.nnz == 0:
         raise ValueError("The network has no edges between different nodes.")
-    if symmetrize:
+    if symmetrize and not _is_symmetric(*_parts(adjacency)):
         # The copy frees the room that SciPy reserves for the edges of both operands.
-        adjacency = adjacency.maximum(adjacency.T).copy()
-    # One index type, so that each compiled kernel exists once.
-    adjacency.indices, adjacency.indptr = sparse.safely_cast_index_arrays(adjacency)
+        adjacency = _narrowed(adjacency.maximum(adjacency.T).copy())
     return adjacency
 
 
@@ -60,12 +60,90 @@ def normalized(adjacency: sparse.csr_array, regularization: float = 0.0) -> spar
 
     A directed network has its out-degrees on the left and its in-degrees on the right.
     """
-    left, right = (adjacency.sum(axis=axis) + regularization for axis in (1, 0))
-    weights = adjacency.data / np.repeat(np.sqrt(left), np.diff(adjacency.indptr))
-    weights /= np.sqrt(right)[adjacency.indices]
+    ones = np.ones(adjacency.shape[0], adjacency.dtype)
+    sums = (matrix @ ones + regularization for matrix in (adjacency, adjacency.T))
+    left, right = (1 / np.sqrt(np.where(degrees > 0, degrees, 1)) for degrees in sums)
+    weights = np.empty(adjacency.nnz, left.dtype)
+    _scale(*_parts(adjacency), left, right, weights)
     return reweighted(adjacency, weights)
 
 
 def reweighted(matrix: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
     """The same edges with other weights, sharing the index arrays."""
     return sparse.csr_array((weights, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def components(adjacency: sparse.csr_array) -> np.ndarray:
+    """Each node's component, whatever the edges' directions, numbered in order of appearance."""
+    labels = np.arange(adjacency.shape[0], dtype=np.uint32)
+    _label_components(adjacency.indptr, adjacency.indices, labels)
+    return labels.astype(np.intp)
+
+
+def _narrowed(matrix: sparse.csr_array) -> sparse.csr_array:
+    """One index type, so that each compiled kernel exists once."""
+    matrix.indices, matrix.indptr = sparse.safely_cast_index_arrays(matrix)
+    return matrix
+
+
+def _parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return matrix.indptr, matrix.indices, matrix.data
+
+
+@kernel
+def _count_faults(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray) -> tuple[int, ...]:
+    """How many entries are not finite, how many negative, and how many zeros or loops."""
+    n_unusable = n_negative = n_idle = 0
+    for node in range(len(indptr) - 1):
+        for edge in range(np.uint32(indptr[node]), np.uint32(indptr[node + 1])):
+            n_unusable += not abs(data[edge]) < np.inf
+            n_negative += data[edge] < 0
+            n_idle += (data[edge] == 0) | (indices[edge] == node)
+    return n_unusable, n_negative, n_idle
+
+
+@kernel
+def _is_symmetric(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray) -> bool:
+    """Rows are sorted, so each edge to a later node must find its mirror next in line there."""
+    unmatched = indptr.copy()
+    for node in range(len(indptr) - 1):
+        for edge in range(np.uint32(unmatched[node]), np.uint32(indptr[node + 1])):
+            other = np.uint32(indices[edge])
+            mirror = np.uint32(unmatched[other])
+            if mirror == indptr[other + 1] or indices[mirror] != node or data[mirror] != data[edge]:
+                return False
+            unmatched[other] += 1
+    return True
+
+
+@kernel
+def _label_components(indptr: np.ndarray, indices: np.ndarray, parents: np.ndarray) -> None:
+    """Rem's union of trees whose parents are earlier nodes; then the parents become labels."""
+    for node in range(len(parents)):
+        for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
+            one, other = np.uint32(node), np.uint32(indices[edge])
+            while parents[one] != parents[other]:
+                if parents[one] < parents[other]:
+                    one, other = other, one
+                above = parents[one]
+                parents[one] = parents[other]
+                one = above
+    n_found = 0
+    for node in range(len(parents)):
+        is_root = parents[node] == node
+        parents[node] = n_found if is_root else parents[parents[node]]
+        n_found += is_root
+
+
+@kernel
+def _scale(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for node in range(len(indptr) - 1):
+        for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
+            out[edge] = data[edge] * left[node] * right[np.uint64(indices[edge])]
