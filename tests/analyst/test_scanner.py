@@ -15,6 +15,7 @@ from ngcs.io.source import Source, reading
 ODD_CELLS = ["", " ", "NA", "NAB", "nan", "-inf", ".", "-", "?", "1e", "1e400", "+3", "-0", "007"]
 ODD_CELLS += ["1.", ".5", "1.5.2", "12 ", " 12", '"12"', '""', '"a""b"', '"a,b;c"', '"a\nb"', "é"]
 ODD_CELLS += ['5"', '"a"b', "true", "#N/A", "# note", "1,5", "−2", "9007199254740993", "1_0", "\t"]
+ODD_CELLS += ["FALSE", "tRue", "NaN", "xxxxxxxxNA", "#tag", "5%"]
 
 
 @pytest.mark.parametrize("form", ["{!r}", "{:.18e}", "{:.15g}", "{:.6f}", "{:.20f}", "{:.0f}"])
@@ -27,7 +28,7 @@ def test_numbers_are_the_nearest_floats(form):
     is_read = ~np.isin(np.arange(len(cells)), block.positions)
     assert is_read.mean() > 0.1
     assert block.numbers[is_read, 0].tolist() == [float(c) for c in np.array(cells)[is_read]]
-    assert block.others.decode().split("\0")[:-1] == np.array(cells)[~is_read].tolist()
+    assert "".join(block.others) == "\0".join(np.array(cells)[~is_read])
 
 
 def contents(name):
@@ -43,8 +44,8 @@ def contents(name):
 @pytest.mark.parametrize("separator", [",", ";", "\t", " "])
 def test_blocks_give_what_single_lines_do(separator, monkeypatch):
     monkeypatch.setattr(text, "SAMPLE_LINES", 20)
-    monkeypatch.setattr(text, "_BLOCK_BYTES", 200)
-    rng, quickly, outcomes = np.random.default_rng(0), text._read_quickly, []
+    monkeypatch.setattr("ngcs.io.blocks._BLOCK_BYTES", 200)
+    rng, quickly, outcomes = np.random.default_rng(0), text.read_blocks, []
     odd_cells = [cell for cell in ODD_CELLS if separator != " " or "\n" not in cell]
 
     def recorded(*arguments):
@@ -63,9 +64,9 @@ def test_blocks_give_what_single_lines_do(separator, monkeypatch):
         lines = lines.replace(".", ",") if separator == ";" else lines
         name = rng.choice(["t.csv", "t.csv.gz"])
         Path(name).write_bytes((gzip.compress if "gz" in name else bytes)(lines.encode()))
-        monkeypatch.setattr(text, "_read_quickly", recorded)
+        monkeypatch.setattr(text, "read_blocks", recorded)
         found = contents(name)
-        monkeypatch.setattr(text, "_read_quickly", lambda *_: None)
+        monkeypatch.setattr(text, "read_blocks", lambda *_: None)
         assert found == contents(name), lines
     assert sum(cells is not None for cells in outcomes) > 30
 

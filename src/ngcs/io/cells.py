@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ngcs.inputs.column import MISSING_NUMBERS, Column
+from ngcs.inputs.column import WORDS_AS_NUMBERS, Column
 from ngcs.inputs.frame import Frame
 from ngcs.io import dialect
 from ngcs.io.dialect import Row
@@ -52,8 +52,10 @@ def as_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:
     plain = cells.str.replace_many([",", "."], [".", ","]) if decimal_comma else cells
     numbers = plain.cast(pl.Float64, strict=False)
     failed = numbers.is_null().arg_true()
-    is_gap = cells.gather(failed).fill_null("").str.to_lowercase().is_in(MISSING_NUMBERS)
-    return numbers.scatter(failed.filter(is_gap), np.nan) if is_gap.any() else numbers
+    if failed.is_empty():
+        return numbers
+    words = cells.gather(failed).str.to_lowercase()
+    return numbers.scatter(failed, words.replace_strict(WORDS_AS_NUMBERS, default=None))
 
 
 def as_column(cells: pl.Series, decimal_comma: bool = False) -> Column:

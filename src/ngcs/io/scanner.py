@@ -10,20 +10,28 @@ import numpy as np
 from numba.extending import register_jitable
 
 from ngcs._compute.compiler import kernel
+from ngcs.inputs.column import WORDS_AS_NUMBERS
 
 # Positions are unsigned, which spares Numba the test for an index from the end.
 _NONE, _ONE, _TEN = np.uint64(0), np.uint64(1), np.uint64(10)
 _ZERO = np.uint64(ord("0"))
-_TAB, _LF, _CR, _SPACE, _QUOTE, _PLUS, _MINUS, _A, _E, _N, _SMALL_E = b'\t\n\r "+-AENe'
+_TAB, _LF, _CR, _SPACE, _QUOTE, _PLUS, _MINUS, _E, _SMALL_E = b'\t\n\r "+-Ee'
 _POWERS = np.array([float(10**k) for k in range(23)])  # all that a float holds exactly
 _SIGNS = np.array([1.0, -1.0])
+# Gaps and truth values can fill a table. Their spellings are known by their bytes as a number.
+_SPELLINGS = {
+    int.from_bytes(spell(word).encode()): value
+    for word, value in WORDS_AS_NUMBERS.items()
+    for spell in (str.upper, str.title, str.lower)
+}
+_WORDS = np.array([*_SPELLINGS], np.uint64), np.array([*_SPELLINGS.values()])
 _helper = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
 
 
 class Block(NamedTuple):
     numbers: np.ndarray  # a row per line; NaN for an empty cell, and for each of the others
     integers: np.ndarray  # the same for the columns of text
-    others: bytes  # the cells that are no plain numbers, each followed by NUL
+    others: list[str]  # the cells that are no plain numbers, with NUL between two in one string
     positions: np.ndarray  # and where they stand, counting cells row by row
     blank: np.ndarray  # before which rows there were rows of empty cells
 
@@ -39,7 +47,7 @@ def scan(text: bytes, separator: str, decimal_mark: str, is_text: np.ndarray) ->
     others, positions = np.empty_like(data), np.empty(values.size, np.intp)
     blank = np.empty(n_lines, np.intp)
     n_rows, n_bytes, n_others, n_blank = _scan(
-        data, ord(separator), ord(decimal_mark), is_text, values, others, positions, blank
+        data, ord(separator), ord(decimal_mark), is_text, _WORDS, values, others, positions, blank
     )
     if n_rows < 0:
         return None
@@ -47,7 +55,7 @@ def scan(text: bytes, separator: str, decimal_mark: str, is_text: np.ndarray) ->
     return Block(
         values.compress(~is_text, axis=1) if is_text.any() else values,
         values.compress(is_text, axis=1),
-        others[:n_bytes].tobytes(),
+        [others[: n_bytes - 1].tobytes().decode()] if n_others else [],
         positions[:n_others],
         blank[:n_blank],
     )
@@ -59,6 +67,7 @@ def _scan(
     separator: int,
     decimal_mark: int,
     is_text: np.ndarray,
+    words: tuple[np.ndarray, np.ndarray],
     numbers: np.ndarray,
     others: np.ndarray,
     positions: np.ndarray,
@@ -93,7 +102,7 @@ def _scan(
             if not is_number:
                 if column >= width:
                     return irregular
-                value, end = np.nan, at
+                value, end, key, n_before = np.nan, at, _NONE, n_bytes
                 while True:
                     byte = data[end]
                     if not is_quoted:
@@ -105,12 +114,16 @@ def _scan(
                         end += _ONE
                     if byte == 0 or byte == _CR or end + _ONE == size:
                         return irregular
-                    others[n_bytes] = byte
+                    others[n_bytes], key = byte, key << np.uint64(8) | np.uint64(byte)
                     n_bytes += 1
                     end += _ONE
-                others[n_bytes], positions[n_others] = 0, row * len(is_text) + np.int64(column)
-                n_bytes += 1
-                n_others += 1
+                known = -1 if wants_text or n_bytes - n_before > 8 else _find(key, words[0])
+                if known >= 0:
+                    value, n_bytes = words[1][known], n_before
+                else:
+                    others[n_bytes], positions[n_others] = 0, row * len(is_text) + np.int64(column)
+                    n_bytes += 1
+                    n_others += 1
             is_filled |= end > at
             if column < width:
                 numbers[row, column] = value
@@ -157,8 +170,7 @@ def _number(
         n_digits += at - point
         exponent = -np.int64(at - point)
     if n_digits == 0:
-        is_gap = data[start] == _N and data[start + _ONE] == _A  # too common to hand back
-        return np.nan, start + _ONE + _ONE if is_gap else start
+        return np.nan, start
     if n_digits > 19:  # they have overflowed, unless the first are zeros
         while data[first] == _ZERO or data[first] == mark:
             n_digits -= np.uint64(data[first] == _ZERO)
@@ -178,6 +190,14 @@ def _number(
     else:
         value = -1.0 if exponent > 0 else _quotient(digits, scale)
     return (np.nan, start) if value < 0 else (_SIGNS[is_negative] * value, at)
+
+
+@_helper
+def _find(key: np.uint64, keys: np.ndarray) -> int:
+    found = -1
+    for k in range(len(keys)):  # without a branch to guess
+        found = max(found, k if keys[k] == key else -1)
+    return found
 
 
 @_helper
