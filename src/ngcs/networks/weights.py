@@ -1,5 +1,7 @@
 """Use a network's weights as far as they sharpen its structure, and no further."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
@@ -14,43 +16,58 @@ _MARGIN = 1.03
 _SAMPLED_EDGES = 5000
 
 
-def tame_weights(adjacency: sparse.csr_array) -> sparse.csr_array:
-    """The same edges, with their weights capped, scaled to at most 1, and raised to 0, ½ or 1.
+class Taming(NamedTuple):
+    """Weights are capped, scaled to at most 1, and raised to a power: 0, ½ or 1."""
 
-    The cap and power are those that make the leading eigenvalues largest and clearest of noise.
-    So stray or irrelevant weights are dropped, and informative ones are kept. On a map, whose
-    eigenvalues are all near 1, it is ½ if heavier edges join closer nodes, and otherwise 0.
+    cap: float = 1
+    power: float = 0
+
+    def apply(self, adjacency: sparse.csr_array) -> sparse.csr_array:
+        weights = adjacency.data
+        if not self.power:
+            return (
+                adjacency if np.all(weights == 1) else reweighted(adjacency, np.ones(len(weights)))
+            )
+        # The floor keeps squared weights within single precision.
+        weights = np.clip(weights, 1e-12 * self.cap, self.cap)
+        weights /= self.cap
+        return reweighted(adjacency, weights if self.power == 1 else np.sqrt(weights, out=weights))
+
+
+def tame_weights(adjacency: sparse.csr_array, taming: Taming | None = None) -> sparse.csr_array:
+    """The same edges under `taming`, by default that of `choose_taming`.
 
     Examples
     --------
     >>> tame_weights(sparse.csr_array([[0, 1, 1e6], [1, 0, 1], [1e6, 1, 0]])).data
     array([1., 1., 1., 1., 1., 1.])
     """
-    weights, n_nodes = adjacency.data, adjacency.shape[0]
-    lightest, heaviest = weights.min(), weights.max()
-    flat = adjacency if lightest == heaviest == 1 else reweighted(adjacency, np.ones(len(weights)))
-    if lightest == heaviest:
-        return flat
+    return (taming or choose_taming(adjacency)).apply(adjacency)
+
+
+def choose_taming(adjacency: sparse.csr_array) -> Taming:
+    """The cap and power that make the leading eigenvalues largest and clearest of noise.
+
+    So stray or irrelevant weights are dropped, and informative ones are kept. On a map, whose
+    eigenvalues are all near 1, the power is ½ if heavier edges join closer nodes, and otherwise 0.
+    """
+    weights, n_nodes, best = adjacency.data, adjacency.shape[0], Taming()
+    if (lightest := weights.min()) == weights.max():
+        return best
     # At most half of the edges, and about this many a node, keep the full weight.
-    ranks = np.maximum(len(weights) // 2, len(weights) - n_nodes * np.array(_FULL_EDGES))
-    cap, high_cap = np.partition(weights, ranks)[ranks]
-    capped = _capped(weights, cap)
+    rank, high_rank = (max(len(weights) // 2, len(weights) - n_nodes * n) for n in _FULL_EDGES)
+    heavier = np.partition(weights, rank)[rank:]
+    cap, high_cap = heavier[0], np.partition(heavier, high_rank - rank)[high_rank - rank]
     if is_map(adjacency):
-        return reweighted(adjacency, np.sqrt(capped)) if _mark_closeness(flat, capped) else flat
-    candidates = [np.sqrt(capped), capped] if capped.min() < 1 else []
+        return Taming(cap, 0.5) if _mark_closeness(adjacency, cap) else best
+    candidates = [Taming(cap, 0.5), Taming(cap, 1)] if lightest < cap else []
     if high_cap > cap:
-        sharp = _capped(weights, high_cap)
-        candidates += [sharp] if candidates else [np.sqrt(sharp), sharp]
-    best, best_contrast = flat, _contrast(flat) if candidates else 0.0
-    for candidate in (reweighted(adjacency, values) for values in candidates):
-        if (contrast := _contrast(candidate)) > _MARGIN * best_contrast + 0.005:
+        candidates += [Taming(high_cap, power) for power in ([1] if candidates else [0.5, 1])]
+    best_contrast = _contrast(best.apply(adjacency)) if candidates else 0.0
+    for candidate in candidates:
+        if (contrast := _contrast(candidate.apply(adjacency))) > _MARGIN * best_contrast + 0.005:
             best, best_contrast = candidate, contrast
     return best
-
-
-def _capped(weights: np.ndarray, cap: float) -> np.ndarray:
-    # The floor keeps squared weights within single precision.
-    return np.clip(weights, 1e-12 * cap, cap) / cap
 
 
 def _contrast(adjacency: sparse.csr_array) -> float:
@@ -65,8 +82,9 @@ def _contrast(adjacency: sparse.csr_array) -> float:
     return float(np.linalg.norm(spikes * (1 - (edge / spikes / 2) ** 2) ** 2) / values[0])
 
 
-def _mark_closeness(flat: sparse.csr_array, weights: np.ndarray) -> bool:
+def _mark_closeness(adjacency: sparse.csr_array, cap: float) -> bool:
     """Whether the ends of heavier edges have clearly more neighbours in common."""
+    flat, weights = Taming().apply(adjacency), Taming(cap, 1).apply(adjacency).data
     edges = np.arange(0, flat.nnz, max(1, flat.nnz // _SAMPLED_EDGES))
     ends = np.searchsorted(flat.indptr, edges, side="right") - 1, flat.indices[edges]
     common = flat[ends[0]].multiply(flat[ends[1]]).sum(axis=1)

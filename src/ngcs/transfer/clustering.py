@@ -8,13 +8,15 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from ngcs._compute.products import product
 from ngcs._compute.progress import stage
 from ngcs._compute.threads import own_threads
 from ngcs.networks.adjacency import as_adjacency, normalized, reweighted
 from ngcs.networks.weights import tame_weights
 from ngcs.selection import Selection
 from ngcs.transfer.embedding import Embedding, lazy_walk, unit_rows
-from ngcs.transfer.mixture import Mixture, edge_agreement, fit_mixture, kmeans, likelihood_gain
+from ngcs.transfer.kmeans import kmeans
+from ngcs.transfer.mixture import Mixture, edge_agreement, fit_mixture, likelihood_gain
 from ngcs.transfer.prediction import Model
 
 MOST_AUTO_CLUSTERS = 20
@@ -63,9 +65,14 @@ def fit_clusters(
     unit = adjacency.data.sum() / (adjacency.data @ adjacency.data)
     adjacency = reweighted(adjacency, (unit * adjacency.data).astype(np.float32))
     studies = {"X": X} if X_unlinked is None else {"X": X, "X_unlinked": X_unlinked}
-    features = np.vstack([embedding.features(rows, name) for name, rows in studies.items()])
-    mean = features.mean(axis=0)
-    features = np.subtract(features, mean, dtype=np.float32)
+    features = np.vstack(
+        [
+            embedding.by_block(table, lambda rows: rows.features.astype(np.float32), name)
+            for name, table in studies.items()
+        ]
+    )
+    mean = features.mean(axis=0, dtype=np.float64)
+    features -= mean.astype(np.float32)
     search = _Search(embedding, features, adjacency, selection, np.random.default_rng(random_state))
     with stage("Clustering"):
         space, fit = search.best(search.count() if n_clusters == "auto" else int(n_clusters))
@@ -239,7 +246,7 @@ class _Search:
         if across_edges:
             linked = points[: self.n_linked]
             regularization = 2 * self.n_edges / self.n_linked
-            moments = linked.T @ (normalized(self.adjacency, regularization) @ linked)
+            moments = linked.T @ product(normalized(self.adjacency, regularization), linked)
         else:
             moments = points.T @ points
         values, axes = np.linalg.eigh(moments)
@@ -251,7 +258,7 @@ class _Search:
         """An even number of steps also brings together groups that link to each other."""
         walked = points[: self.n_linked]
         for _ in range(steps):
-            walked = self.walk @ walked
+            walked = product(self.walk, walked)
         return unit_rows(walked)
 
     def _directions(self, points: np.ndarray) -> np.ndarray:

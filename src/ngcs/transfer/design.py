@@ -3,15 +3,19 @@ centring it, so that a sparse one stays sparse.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg, sparse
 
 from ngcs._compute.arrays import Matrix
+from ngcs._compute.products import product
 from ngcs._compute.threads import parallel_map, spans
 
 # A Gram matrix up to this size is decomposed exactly; beyond it the axes are found by iteration.
 _EXACT_SIZE = 400
+# Up to this many dense columns, their Gram matrix costs less than the products that it replaces.
+_GRAM_COLUMNS = 1500
 _POWER_STEPS = 4
 _STRIP = 64
 _FACTOR_STEPS, _LEAST_NOISE = 8, 0.05
@@ -29,20 +33,44 @@ def by_strips(function: Callable[[np.ndarray], np.ndarray], matrix: np.ndarray) 
 
 
 def scaled_columns(Z: Matrix, scale: np.ndarray) -> Matrix:
-    product = Z.astype(np.float32, copy=False) * scale.astype(np.float32)
-    return product if isinstance(product, np.ndarray) else sparse.csr_array(product)
+    scaled = Z.astype(np.float32, copy=False) * scale.astype(np.float32)
+    return scaled if isinstance(scaled, np.ndarray) else sparse.csr_array(scaled)
+
+
+def squared(Z: Matrix) -> Matrix:
+    """Cell by cell."""
+    return (
+        Z * Z if isinstance(Z, np.ndarray) else type(Z)((Z.data**2, Z.indices, Z.indptr), Z.shape)
+    )
+
+
+def centred_kernel(Z: Matrix) -> np.ndarray:
+    """The inner products of the rows of `Z`, once its columns are centred."""
+    kernel = Z @ Z.T
+    kernel = kernel if isinstance(kernel, np.ndarray) else kernel.toarray()
+    means = kernel.mean(axis=0)
+    kernel -= means
+    kernel -= (means - means.mean())[:, None]
+    return kernel
 
 
 class Design:
     """The columns of `Z`, less their means and the directions in `removed`."""
 
     def __init__(self, Z: Matrix) -> None:
-        self.Z = Z.astype(np.float32, copy=False)
+        self.Z = Z = Z.astype(np.float32, copy=False)
         self.n_rows, self.n_columns = Z.shape
-        self.mean = np.asarray(self.Z.mean(axis=0, dtype=np.float64), dtype=np.float32)
-        squares = (self.Z * self.Z).mean(axis=0, dtype=np.float64)
-        self.variances = np.maximum(squares - self.mean**2, 0)
+        if isinstance(Z, np.ndarray):
+            sums, squares = Z.sum(axis=0, dtype=float), np.einsum("ij,ij->j", Z, Z, dtype=float)
+        else:
+            sums, squares = (np.ones(self.n_rows) @ part for part in (Z, squared(Z)))
+        self.mean = (sums / self.n_rows).astype(np.float32)
+        self.variances = np.maximum(squares / self.n_rows - self.mean**2, 0)
         self.removed = np.empty((self.n_columns, 0), np.float32)
+        self.has_few_rows = self.n_rows <= min(_EXACT_SIZE, self.n_columns - 1)
+        self._uses_gram = isinstance(Z, np.ndarray) and self.n_columns <= min(
+            self.n_rows, _GRAM_COLUMNS
+        )
 
     def without_removed(self, coefficients: np.ndarray) -> np.ndarray:
         if not self.removed.size:
@@ -51,48 +79,85 @@ class Design:
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         coefficients = self.without_removed(coefficients.astype(np.float32, copy=False))
-        product = self.Z @ coefficients
-        product -= self.mean @ coefficients
-        return product
+        scores = product(self.Z, coefficients)
+        scores -= self.mean @ coefficients
+        return scores
 
     def transposed_times(self, centred: np.ndarray) -> np.ndarray:
         """For columns that have mean zero."""
-        return self.without_removed(self.Z.T @ centred)
+        return self.without_removed(product(self._transposed, centred))
+
+    def gram_times(self, coefficients: np.ndarray) -> np.ndarray:
+        if self._uses_gram:
+            return self.without_removed(self._gram @ self.without_removed(coefficients))
+        return self.transposed_times(self.times(coefficients))
+
+    @cached_property
+    def _transposed(self) -> Matrix:
+        return self.Z.T if isinstance(self.Z, np.ndarray) else self.Z.T.tocsr()
+
+    @cached_property
+    def _gram(self) -> np.ndarray:
+        return self.Z.T @ self.Z - self.n_rows * np.outer(self.mean, self.mean)
+
+    def _row_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
+        """The eigenvalues and vectors of the rows' inner products."""
+        Z = self.Z.astype(np.float64)
+        ignored = Z @ self.removed
+        return np.linalg.eigh(centred_kernel(Z) - centred_kernel(ignored))
 
     def principal_axes(self, rank: int) -> tuple[np.ndarray, np.ndarray]:
         """The variances along the leading `rank` axes, and the axes; fewer if the rank is lower."""
-        size = min(self.n_rows, self.n_columns)
-        if size == 0:
+        if min(self.n_rows, self.n_columns) == 0:
             return np.empty(0), np.empty((self.n_columns, 0), np.float32)
-        if size > _EXACT_SIZE:
-            rng = np.random.default_rng(0)
-            basis = rng.standard_normal((self.n_columns, rank + 20), dtype=np.float32)
-            for _ in range(_POWER_STEPS):
-                basis = by_strips(lambda strip: self.transposed_times(self.times(strip)), basis)
-                basis = linalg.lu(basis, permute_l=True, check_finite=False)[0]
-            basis = linalg.qr(basis, mode="economic")[0]
-        elif size == self.n_columns:
-            basis = np.eye(size, dtype=np.float32)
+        if self.has_few_rows:
+            squares, vectors = self._row_spectrum()
         else:
-            rows = np.eye(size, dtype=np.float32) - np.float32(1 / size)
-            basis = linalg.qr(self.transposed_times(rows), mode="economic")[0]
-        scores = self.times(basis).astype(np.float64)
-        variances, axes = np.linalg.eigh(scores.T @ scores / self.n_rows)
-        kept = np.flatnonzero(variances > 1e-7 * self.variances.sum())[::-1][:rank]
-        return variances[kept], self.without_removed(basis @ axes[:, kept].astype(np.float32))
+            basis = self._leading_basis(rank)
+            scores = self.times(basis).astype(np.float64)
+            squares, vectors = np.linalg.eigh(scores.T @ scores)
+        kept = np.flatnonzero(squares > 1e-7 * self.n_rows * self.variances.sum())[::-1][:rank]
+        if self.has_few_rows:
+            axes = self.transposed_times(vectors[:, kept] / np.sqrt(squares[kept]))
+        else:
+            axes = self.without_removed(basis @ vectors[:, kept].astype(np.float32))
+        return squares[kept] / self.n_rows, axes
+
+    def _leading_basis(self, rank: int) -> np.ndarray:
+        if self.n_columns <= _EXACT_SIZE:
+            return np.eye(self.n_columns, dtype=np.float32)
+        basis = np.random.default_rng(0).standard_normal((self.n_columns, rank + 20), np.float32)
+        for step in range(_POWER_STEPS):
+            if step:
+                basis = linalg.lu(basis, permute_l=True, check_finite=False)[0]
+            basis = by_strips(self.gram_times, basis)
+        return linalg.qr(basis, mode="economic", check_finite=False)[0]
 
     def ridge(
         self, targets: np.ndarray, penalty: float, steps: int, start: np.ndarray | None = None
     ) -> np.ndarray:
-        """Ridge coefficients for each column of `targets`, by conjugate gradients."""
+        """Ridge coefficients for each column of `targets`, by conjugate gradients.
+
+        With few rows they are exact instead.
+        """
+        targets = (targets - targets.mean(axis=0)).astype(np.float32)
+        if self.has_few_rows:
+            squares, vectors = self._row_spectrum()
+            kept = squares > 1e-9 * squares[-1]
+            vectors = vectors[:, kept]
+            return self.transposed_times(
+                vectors / (squares[kept] + penalty) @ (vectors.T @ targets)
+            )
+        if targets.shape[1] > _STRIP and start is None:
+            return by_strips(lambda strip: self.ridge(strip, penalty, steps), targets)
         ridge = np.float32(penalty)
         diagonal = (self.n_rows * self.variances + penalty).astype(np.float32)[:, None]
-        residual = self.transposed_times((targets - targets.mean(axis=0)).astype(np.float32))
+        residual = self.transposed_times(targets)
         solved = 1e-10 * np.einsum("ij,ij->j", residual, residual / diagonal)
         solution, direction, previous = np.zeros_like(residual), np.zeros_like(residual), np.inf
         if start is not None:
             solution += start
-            residual -= self.transposed_times(self.times(solution)) + ridge * solution
+            residual -= self.gram_times(solution) + ridge * solution
         for _ in range(steps):
             scaled = residual / diagonal
             size = np.einsum("ij,ij->j", residual, scaled) + np.float32(1e-30)
@@ -100,7 +165,7 @@ class Design:
                 break
             direction *= size / previous
             direction += scaled
-            image = self.transposed_times(self.times(direction)) + ridge * direction
+            image = self.gram_times(direction) + ridge * direction
             step = size / (np.einsum("ij,ij->j", direction, image) + np.float32(1e-25))
             solution += step * direction
             residual -= step * image
@@ -111,7 +176,7 @@ class Design:
         """h / (1 - h) for each row's leverage h in `ridge`, as if columns were uncorrelated."""
         weights = (1 / (self.n_rows * self.variances + penalty)).astype(np.float32)
         centre = self.mean * weights
-        return (self.Z * self.Z) @ weights - 2 * (self.Z @ centre) + self.mean @ centre
+        return squared(self.Z) @ weights - 2 * (self.Z @ centre) + self.mean @ centre
 
     def stand_out(self, variances: np.ndarray) -> np.ndarray:
         """Which axes vary more than independent columns' would (Marchenko and Pastur)."""
@@ -147,6 +212,7 @@ class JoinedDesign(Design):
         self.n_rows, self.n_columns = left.n_rows, left.n_columns + right.n_columns
         self.variances = np.r_[left.variances, right.variances]
         self.removed = np.empty((self.n_columns, 0), np.float32)
+        self.has_few_rows = self._uses_gram = False
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         upper, lower = np.split(coefficients, [self.left.n_columns])

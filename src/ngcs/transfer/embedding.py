@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ngcs._compute.arrays import Matrix, as_covariates
+from ngcs._compute.products import product
 from ngcs._compute.progress import stage
 from ngcs._compute.threads import own_threads, parallel_map, spans
 from ngcs.networks.adjacency import as_adjacency
@@ -87,7 +88,7 @@ class Embedding:
 
     def apply(self, X: Any, name: str = "X") -> Rows:
         Z, sizes = self.scaling.apply(X, name)
-        features = Z @ self.loadings[:-1]
+        features = product(Z, self.loadings[:-1])
         features -= self.centre
         sized = np.flatnonzero(self.loadings[-1])
         features[:, sized] += np.outer(sizes, self.loadings[-1, sized])
@@ -100,7 +101,7 @@ class Embedding:
         if self.scaling.in_bag.any():
             for view, span in self.views.items():
                 if span.stop - span.start > 1 and view != "near":
-                    features[:, span] = unit_rows(features[:, span])
+                    features[:, span] /= _lengths(features[:, span])
         return Rows(Z, features)
 
     def by_block(self, X: Any, function: Callable[[Rows], Any], name: str = "X") -> np.ndarray:
@@ -149,7 +150,7 @@ def learn_embedding(
     if n_rows > _MOST_ROWS:
         sample = np.sort(np.random.default_rng(0).choice(n_rows, _MOST_ROWS, replace=False))
     scaling = learn_scaling(X[sample], n_levels, counts=selection.depth is not None)
-    Z, sizes = scaling.apply(X[sample])
+    Z, sizes = scaling.apply(X[sample], dtype=np.float32)
     plain = Design(Z)
     if nuisance is not None:
         plain.removed = nuisance_directions(plain, nuisance, sample)
@@ -185,7 +186,7 @@ def learn_embedding(
                 return guided.times(axes)
             full = on_all_columns(axes)
             scores = _by_rows(
-                X, lambda rows: scaling.apply(rows)[0].astype(np.float32) @ full, _RANK
+                X, lambda rows: product(scaling.apply(rows, dtype=np.float32)[0], full), _RANK
             )
             scores -= plain.mean @ full
             return scores
@@ -202,7 +203,7 @@ def learn_embedding(
         blocks["size"] = np.r_[np.zeros(Z.shape[1]), 1 / sizes.std()][:, None]
         own.append(np.zeros((plain.n_rows, 1), np.float32))
     for name, coefficients in maps.items():
-        features = plain.Z @ coefficients - plain.mean @ coefficients
+        features = product(plain.Z, coefficients) - plain.mean @ coefficients
         if (length := np.sqrt(np.sum(features**2) / plain.n_rows)) > 1e-12:
             blocks[name] = np.pad(coefficients / length, ((0, 1), (0, 0)))
             own.append(gains.get(name, 0 * features) / length)
@@ -227,7 +228,7 @@ def learn_embedding(
 def columns_only(X: Any, n_levels: np.ndarray) -> Embedding:
     """No views, and every column a measurement: what a plain ridge regression sees."""
     scaling = linear_scaling(X, n_levels)
-    variances = Design(scaling.apply(X)[0]).variances
+    variances = Design(scaling.apply(X, dtype=np.float32)[0]).variances
     no_loadings = np.empty((len(variances) + 1, 0))
     return Embedding(
         scaling, 0 * variances, variances, (), np.empty(0, int), no_loadings, np.empty(0)
@@ -251,21 +252,21 @@ def _guided_maps(
     def far(walked: np.ndarray) -> np.ndarray:
         total = np.zeros((design.n_rows, walked.shape[1]), np.float32)
         for step in range(1, _WALK_STEPS.stop):
-            walked = walk @ walked
+            walked = product(walk, walked)
             if step in _WALK_STEPS:
                 total += walked[sample]
         return total
 
     named = {
         "far": unit_rows(by_strips(far, scores)),
-        "near": unit_rows(adjacency[sample] @ scores),
+        "near": unit_rows(product(adjacency[sample], scores)),
         "spectral": spectral[sample],
         "degree": np.log1p(np.diff(adjacency.indptr))[sample, None],
     }
     targets = np.hstack([*named.values()], dtype=np.float32)
     targets -= targets.mean(axis=0, dtype=np.float64)
     penalty = _PENALTY * design.variances.sum()
-    fitted = by_strips(lambda strip: design.ridge(strip, penalty, _RIDGE_STEPS), targets)
+    fitted = design.ridge(targets, penalty, _RIDGE_STEPS)
     ends = np.cumsum([target.shape[1] for target in named.values()])[:-1]
     maps = dict(zip(named, np.split(fitted, ends, axis=1), strict=True))
     maps["factors"] = axes[:, design.stand_out(variances)]
@@ -283,8 +284,12 @@ def _by_rows(X: Matrix, function: Callable[[Matrix], np.ndarray], width: int) ->
 
 
 def fingerprints(Z: Matrix) -> np.ndarray:
-    """A number for each row, which only equal rows share."""
-    return Z @ np.random.default_rng(0).standard_normal(Z.shape[1])
+    """A number for each row, which only equal rows share. They are compared in single precision."""
+    Z, probe = (
+        Z.astype(np.float32, copy=False),
+        np.random.default_rng(0).standard_normal(Z.shape[1]),
+    )
+    return np.einsum("ij,j->i", Z, probe) if isinstance(Z, np.ndarray) else Z @ probe
 
 
 def lazy_walk(adjacency: sparse.csr_array) -> sparse.csr_array:
@@ -295,4 +300,8 @@ def lazy_walk(adjacency: sparse.csr_array) -> sparse.csr_array:
 
 
 def unit_rows(points: np.ndarray) -> np.ndarray:
-    return points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-12)
+    return points / _lengths(points)
+
+
+def _lengths(points: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->i", points, points))[:, None] + 1e-12

@@ -7,12 +7,12 @@ Several priors are averaged by their evidence, each over every strength of shrin
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse, special
+from scipy import linalg, special
 
-from ngcs._compute.arrays import Matrix
+from ngcs._compute.arrays import Matrix, dense_columns
 from ngcs._compute.progress import stage
 from ngcs._compute.threads import own_threads
-from ngcs.transfer.design import Design, JoinedDesign, scaled_columns
+from ngcs.transfer.design import Design, JoinedDesign, centred_kernel, scaled_columns
 from ngcs.transfer.embedding import Embedding, Rows
 
 # Priors with the shares of their parts fixed, and their log odds beforehand. Those that trust the
@@ -30,6 +30,7 @@ _FITTED_LOG_ODDS = -1.5
 # Each part's share has a Dirichlet prior with this exponent, so that none is dropped outright.
 _SHARE_PRIOR = 0.25
 _FITTING_STEPS = 12
+_WELL_CONDITIONED = 1e5
 _SQUEEZED = 25
 # Ratios of explained to unexplained variance, averaged over under a uniform prior on R².
 _SIGNAL_TO_NOISE = np.exp(np.linspace(-8, 20, 57))
@@ -107,13 +108,14 @@ def _averaged(embedding: Embedding, rows: Rows, targets: np.ndarray) -> RidgeFit
     variances, spectra, log_weights = [], [], []
     for shares, log_odds in priors:
         variance = np.sum([share * parts[name] for name, share in shares.items()], axis=0)
-        if variance[:n_columns].any():
-            squares, axes = linalg.eigh(
-                sum(s * kernels[n] for n, s in shares.items()), driver="evd"
-            )
+        if np.count_nonzero(variance[:n_columns]) > n_rows // 4:
+            kernel = sum(share * kernels[name] for name, share in shares.items())
+            squares, axes = linalg.eigh(kernel, driver="evd", overwrite_a=True, check_finite=False)
         else:
-            used = variance[n_columns:] > 0
-            axes, sizes, _ = np.linalg.svd(features[:, used] / np.sqrt(len(shares)), False)
+            on_columns, on_features = map(np.flatnonzero, np.split(variance, [n_columns]))
+            thin = np.hstack([dense_columns(rows.columns, on_columns), features[:, on_features]])
+            thin = (thin - thin.mean(axis=0)) * np.sqrt(variance[variance > 0])
+            axes, sizes, _ = np.linalg.svd(thin, full_matrices=False)
             squares = sizes**2
         kept = squares > 1e-13 * squares.max()
         variances.append(variance)
@@ -138,26 +140,27 @@ def _averaged(embedding: Embedding, rows: Rows, targets: np.ndarray) -> RidgeFit
 
 def _kernel(columns: Matrix, variances: np.ndarray) -> np.ndarray:
     used = np.flatnonzero(variances)
-    weighted = columns[:, used] * np.sqrt(variances[used])
-    kernel = weighted @ weighted.T
-    kernel = kernel.toarray() if sparse.issparse(kernel) else kernel
-    means = kernel.mean(axis=0)
-    return kernel - means - means[:, None] + means.mean()
+    return centred_kernel(columns[:, used] * np.sqrt(variances[used]))
 
 
 def _fitted_shares(kernels: np.ndarray, centred: np.ndarray) -> np.ndarray:
     """The parts' shares at the posterior mode, by MacKay's fixed point."""
     n_rows, n_targets = centred.shape
-    flat, identity = kernels.reshape(len(kernels), -1), np.eye(n_rows)
+    double = kernels.reshape(len(kernels), -1)
+    single, diagonals = double.astype(np.float32), np.einsum("kii->ki", kernels)
     variances = np.full(len(kernels), 1 / len(kernels))
     for _ in range(_FITTING_STEPS if len(kernels) > 1 else 0):
-        factor = linalg.lapack.dpotrf((variances @ flat).reshape(n_rows, -1) + identity)[0]
-        upper = linalg.lapack.dpotri(factor)[0]
-        inverse = upper + np.triu(upper, 1).T
-        dual = inverse @ centred
+        # The trace bounds the condition number. Single precision takes half the time.
+        flat = single if variances @ diagonals.sum(axis=1) < _WELL_CONDITIONED else double
+        covariance = (variances.astype(flat.dtype) @ flat).reshape(n_rows, -1).T
+        covariance[np.diag_indices(n_rows)] += 1
+        factorise, solve, invert = linalg.get_lapack_funcs(("potrf", "potrs", "potri"), [flat])
+        factor = factorise(covariance, overwrite_a=True)[0]
+        dual = solve(factor, centred)[0]
+        upper = invert(factor, overwrite_c=True)[0]  # of the inverse; the rest is zero
         noise = np.sum(centred * dual) / ((n_rows - 1) * n_targets)
         found = variances * (flat @ (dual @ dual.T).ravel()) / noise + 2 * _SHARE_PRIOR
-        expected = n_targets * (flat @ inverse.ravel())
+        expected = n_targets * (2 * (flat @ upper.T.ravel()) - diagonals @ upper.diagonal())
         expected += 2 * (_SHARE_PRIOR * len(kernels) + 1) / (1 + variances.sum())
         variances = np.minimum(found / expected, _SIGNAL_TO_NOISE[-1])
     return variances / variances.sum()

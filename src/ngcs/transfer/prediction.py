@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from ngcs._compute.arrays import Matrix, as_covariates
+from ngcs._compute.arrays import Matrix, as_covariates, require_finite, unmasked
 from ngcs.transfer.embedding import Embedding, Rows, columns_only, fingerprints
 from ngcs.transfer.evidence import fit_ridge
 
@@ -84,14 +84,12 @@ def fit_regression(embedding: Embedding, X: Any, response: Any) -> Model:
 
 
 def checked_response(X: Any, response: Any) -> np.ndarray:
-    response = np.ma.filled(np.ma.asarray(response, dtype=np.float64), np.nan)
+    response = unmasked(response).astype(np.float64)
     if response.shape != np.shape(X)[:1]:
         raise ValueError(
             f"X has {np.shape(X)[0]} rows, but the response has shape {response.shape}."
         )
-    if not np.isfinite(response).all():
-        row = np.argmin(np.isfinite(response))
-        raise ValueError(f"The response is missing or infinite in row {row} (counting from 0).")
+    require_finite(response[:, None], name="The response")
     return response
 
 

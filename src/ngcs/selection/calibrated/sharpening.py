@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ngcs._compute.products import product
+from ngcs._compute.softmax import to_probabilities
 from ngcs.networks.adjacency import reweighted
 
 _EM_STEPS = 3
@@ -91,10 +92,7 @@ def _fit_communities(
         odds = _closeness(evidence, centres)
         odds *= precision
         odds += np.log(np.maximum(membership.mean(axis=1, keepdims=True), 1e-30))
-        odds -= odds.max(axis=0)
-        # Far smaller terms would be denormal, which slows every later product.
-        membership = np.exp(np.maximum(odds, -40, out=odds), out=odds)
-        membership /= membership.sum(axis=0)
+        to_probabilities(membership := odds)
     return membership, centres
 
 
