@@ -23,10 +23,10 @@ def parse_numbers(cells: Iterable[str], decimal_comma: bool = False) -> tuple[An
     def parse(cell: str) -> float | None:
         # Swapped, so that a point between thousands fails instead of passing for a decimal.
         text = cell.translate(_SWAPPED) if decimal_comma else cell
-        if "_" not in text:
-            with suppress(ValueError):
-                return float(text.replace("−", "-"))
-        return WORDS_AS_NUMBERS.get(cell.strip().lower())
+        try:
+            return None if "_" in text else float(text.replace("−", "-"))
+        except ValueError:
+            return WORDS_AS_NUMBERS.get(cell.strip().lower())
 
     parsed = list(map(parse, cells))
     return np.array(parsed, dtype=float), np.array([cell is None for cell in parsed], dtype=bool)

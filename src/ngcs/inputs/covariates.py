@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -36,12 +37,12 @@ def covariates_of(
     is_quiet = id_rank(frame.id_name) > ROW_LABEL * (not frame.is_file)
     is_quiet |= frame.is_file and not is_count
     reasons |= dict.fromkeys(() if is_quiet else frame.id_columns, "ids")
-    used = [j for j in picked or range(len(frame.names)) if j not in reasons]
-    used = [j for j in used if j not in frame.id_columns]
+    unused = {*reasons, *frame.id_columns}
+    used = list(filterfalse(unused.__contains__, picked or range(len(frame.names))))
     table = to_table(frame, used, options.text, categorical_in(frame, options))
     dropped = {name for name, _ in table.skipped}
     skipped = [(frame.names[j], why) for j, why in reasons.items() if j or not frame.has_index]
-    used = [j for j in used if frame.names[j] not in dropped]
+    used = [j for j in used if frame.names[j] not in dropped] if dropped else used
     return replace(table, skipped=skipped + table.skipped), used
 
 

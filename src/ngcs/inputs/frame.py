@@ -116,6 +116,8 @@ def to_table(
     frame: Frame, positions: Sequence[int], text: str = "error", categorical: Collection[int] = ()
 ) -> Table:
     """Some columns as numbers. We "drop" or "encode" text columns, or else refuse them."""
+    if frame.is_matrix and not categorical and positions == list(frame.columns) != []:
+        return Table(frame.matrix, frame.source, frame.names, frame.ids)
     columns: list[np.ndarray | int] = []
     labels, levels, skipped = [], {}, []
     for j in positions:

@@ -136,8 +136,10 @@ def _obeys_triangle_rule(weights: Any) -> bool:
     owners = np.flatnonzero(np.diff(ties.indptr) > 1).repeat(20)
     first, second = rng.integers(ties.indptr[owners], ties.indptr[owners + 1], (2, len(owners)))
     corners = np.array([nodes[owners], ties.indices[first], ties.indices[second]])
-    corners = np.unique(np.sort(corners, axis=0), axis=1)
-    corners = corners[:, np.all(np.diff(corners, axis=0) > 0, axis=0)]
+    corners.sort(axis=0)
+    corners = corners[:, np.lexsort(corners[::-1])]
+    is_new = np.diff(corners, prepend=-1).any(axis=0)
+    corners = corners[:, is_new & np.diff(corners, axis=0).all(axis=0)]
     if corners.shape[1] < 50:
         return False
     starts, ends = corners.ravel(), np.roll(corners, 1, axis=0).ravel()

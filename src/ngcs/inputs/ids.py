@@ -16,6 +16,7 @@ NO_ID_COLUMN = "none"
 ROW_NAMES = ("", "...1", "unnamed: 0", "unnamed: 0.1", "__index_level_0__")
 SECTION_NAMES = re.compile(r"(?i)(library|section|slide|slice|fov|field|image|roi)[_. ]?(id|name)?")
 _ID_SUFFIX = re.compile(r"(?i:.*[_. ]id)|.*[a-z]I[dD]")
+_BY_R = re.compile(r"X(\.\d)?")
 _NOUNS = {"name", "spot", "cell", "barcode", "sample", "subject", "user", "person", "vertex"}
 ROW_LABEL, LIKELY, INDEX, SURE = 1, 2, 3, 4
 
@@ -161,7 +162,7 @@ def _is_numbered_label(frame: Frame, position: int) -> bool:
     name = frame.names[position]
     if name.casefold() in ROW_NAMES:
         return True
-    if not (id_rank(name) or re.fullmatch(r"X(\.\d)?", name)):
+    if not (id_rank(name) or _BY_R.fullmatch(name)):
         return False
     column = frame.column(position)
     if name.casefold().endswith("id"):

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -143,10 +144,11 @@ def object_as_graph(network: Any, source: str, known: set[str], options: Options
     """A graph of NetworkX, igraph or libpysal. ``known`` are the table's possible ids."""
     if is_a(network, "networkx", "Graph"):
         position = {node: k for k, node in enumerate(network)}
-        attributes = list(map(str, {key for *_, data in network.edges(data=True) for key in data}))
+        edges = list(iter(network.edges(data=True)))  # the view's length takes a pass of its own
+        attributes = list(map(str, set().union(*map(itemgetter(2), edges))))
         name = min(named_distances(attributes, options), default="weight")
-        edges = [(position[u], position[v], w) for u, v, w in network.edges(data=name, default=1)]
-        starts, ends, weights = np.array(edges, dtype=np.float64).reshape(-1, 3).T
+        starts, ends = (np.array([position[edge[end]] for edge in edges]) for end in (0, 1))
+        weights = [data.get(name, 1) for _, _, data in edges]
         labels = {key: [v for _, v in network.nodes(data=key)] for key in ("name", "label")}
         keys = list(network)
         is_read = "node_default" in network.graph  # from GraphML, whose keys are often made up

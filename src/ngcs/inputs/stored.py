@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ngcs._compute.arrays import dense_columns
 from ngcs.inputs.column import as_ids
 from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.frame import find_columns
@@ -61,7 +62,8 @@ def _is_made_from_x(adata: Any, key: str) -> bool:
     ):
         return True
     rng, ties = np.random.default_rng(0), sparse.coo_array(adata.obsp[key])
-    picks = rng.permutation(np.flatnonzero(ties.row != ties.col))[:100]
+    picks = np.flatnonzero(ties.row != ties.col)
+    picks = rng.choice(picks, min(100, picks.size), replace=False)
     if adata.X is None or not picks.size:
         return False
     rows = np.concatenate([ties.row[picks], ties.col[picks], rng.integers(adata.n_obs, size=100)])
@@ -72,7 +74,7 @@ def _is_made_from_x(adata: Any, key: str) -> bool:
         points = adata.obsm.get("spatial")
         return points is None or not _neighbours_are_near(np.asarray(points)[rows])
     unique, places = np.unique(rows, return_inverse=True)
-    part = np.nan_to_num(sparse.csr_array(adata.X[unique], dtype=float).toarray()[places])
+    part = np.nan_to_num(dense_columns(adata.X[unique], slice(None)))[places]
     # Correlations, since rows that are far from all others have far neighbours too.
     part -= part.mean(axis=0)
     part /= np.maximum(np.linalg.norm(part, axis=1, keepdims=True), 1e-300)
