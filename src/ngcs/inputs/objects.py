@@ -148,7 +148,7 @@ def object_as_graph(network: Any, source: str, known: set[str], options: Options
         attributes = list(map(str, set().union(*map(itemgetter(2), edges))))
         name = min(named_distances(attributes, options), default="weight")
         starts, ends = (np.array([position[edge[end]] for edge in edges]) for end in (0, 1))
-        weights = [data.get(name, 1) for _, _, data in edges]
+        weights: Any = [data.get(name, 1) for _, _, data in edges]
         labels = {key: [v for _, v in network.nodes(data=key)] for key in ("name", "label")}
         keys = list(network)
         is_read = "node_default" in network.graph  # from GraphML, whose keys are often made up
