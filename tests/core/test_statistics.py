@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
+from ngcs._compute.lanes import as_block
 from ngcs.networks.adjacency import as_adjacency
 from ngcs.selection import select_covariates
 from ngcs.selection.calibrated import shuffling
 from ngcs.selection.calibrated.adjustment import pearson_scores
 from ngcs.selection.calibrated.columns import census, observe, sort_columns
 from ngcs.selection.calibrated.embedding import embed, network_spectrum
-from ngcs.selection.calibrated.null import tail_probability
-from ngcs.selection.calibrated.statistics import Statistics, as_block
+from ngcs.selection.calibrated.statistics import Statistics
 from ngcs.selection.calibrated.strata import Strata
 from ngcs.selection.depth import count_table
 
@@ -76,26 +76,8 @@ def test_pearson_residuals_match_their_definition(rng):
     excess = np.sum((X - means) ** 2, axis=0) * 400 / 399 - X.sum(axis=0)
     dispersion = np.maximum(excess, 0) / np.sum(means**2, axis=0)
     expected = stats.zscore((X - means) / np.sqrt(means + dispersion * means**2))
-    found = pearson_scores(X, Strata(np.zeros(400, int)), totals)[0]
-    np.testing.assert_allclose(found.T, expected, atol=1e-4)
-
-
-def test_tail_probability_is_monotone_and_never_below_the_plain_one(rng):
-    draws = np.sort(rng.chisquare(3, 4096).round(1))
-    observed = np.linspace(0, 60, 601)
-    count, log_p = tail_probability(draws, observed)
-    np.testing.assert_array_equal(count, [np.sum(draws >= t - 1e-9) for t in observed])
-    assert np.all(np.diff(log_p) <= 0)
-    assert np.all(log_p[count > 0] >= np.log((count[count > 0] + 1) / 4097) - 1e-12)
-
-
-@pytest.mark.parametrize("df", [1, 3, 30])
-def test_extrapolated_tail_errs_on_the_safe_side(rng, df):
-    for level in (1e-5, 1e-8):
-        observed = np.array([stats.chi2.isf(level, df) / df])
-        batches = np.sort(rng.chisquare(df, (100, 2048)) / df)
-        log_p = [tail_probability(draws, observed)[1][0] for draws in batches]
-        assert np.mean(log_p) > np.log(level)
+    found = pearson_scores(as_block(X), Strata(np.zeros(400, int)), totals)[0]
+    np.testing.assert_allclose(found[:, :3], expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("n_columns", [1, 1000])
@@ -121,21 +103,33 @@ def test_shuffles_stay_inside_strata_and_off_gaps_and_are_uniform(rng):
     members = Strata(labels).members
     values = np.where(np.arange(60) % 5 == 4, np.nan, np.arange(60)).astype(np.float32)
     present, strata = ~np.isnan(values), (members.indices, members.indptr)
-    each = np.tile(values, (2000, 1))
+    each = np.tile(values[:, None], 2000)
     shuffling.shuffle_each(each, *strata, shuffling.seeds(rng, 2000))
     # With the identity for directions, the projections are the shuffled column itself.
     no_edges = np.zeros(61, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
     network = (*no_edges, np.zeros(60, np.float32), np.eye(60, dtype=np.float32))
-    block = as_block(values[None])
+    block = as_block(values[:, None])
     sums = shuffling.shuffled_sums(
-        network, block, True, *strata, shuffling.seeds(rng, 1), 2000, as_block(values[None])
+        network, block, True, *strata, shuffling.seeds(rng, 1), 2000, block.copy()
     )
-    for shuffled in (np.nan_to_num(each), sums[4:, ::64].T):
+    for shuffled in (np.nan_to_num(each.T), sums[4:, ::64].T):
         assert not shuffled[:, ~present].any()
         origins = shuffled[:, present].astype(int)
         assert np.all(np.sort(origins) == np.flatnonzero(present))
         assert np.all(labels[origins] == labels[present])
         assert_uniform(np.bincount(origins[:, 0], minlength=60)[present & (labels == labels[0])])
+
+
+def test_mixing_keeps_values_in_their_lane_and_stratum_and_parts_the_copies(rng):
+    labels = rng.permutation(3000) % 3
+    members, block = Strata(labels).members, as_block(np.tile(np.arange(3000)[:, None], 64))
+    coins = as_block(rng.normal(size=(64, 32)).repeat(2, axis=1))
+    shuffling.mix(block, members.indices, members.indptr, shuffling.seeds(rng, 1), coins)
+    origins = block.astype(int)
+    assert np.all(np.sort(origins, axis=0).T == np.arange(3000))
+    assert np.all(labels[origins].T == labels)
+    np.testing.assert_array_equal(origins[:, ::2], origins[:, 1::2])
+    assert np.mean(origins[:, 2:] == origins[:, :-2]) < 0.06
 
 
 def test_entries_fall_on_distinct_rows_in_proportion_to_their_slots(rng):

@@ -83,8 +83,9 @@ class _Files:
 
 
 def _source_digest(function: Callable) -> str:
-    """Covers all that is compiled in: its module, those it takes kernels from, and `simd`."""
-    files, pending = {Path(__file__), Path(__file__).with_name("simd.py")}, [function]
+    """Covers all that is compiled in: its module, those it takes kernels from, and the vectors."""
+    files = {Path(__file__).with_name(f"{name}.py") for name in ("compiler", "simd", "lanes")}
+    pending = [function]
     while pending:
         function = pending.pop()
         if (file := Path(inspect.getfile(function))) not in files:

@@ -1,11 +1,13 @@
 """Scores that are residuals: from the nuisance, from the row totals, or of a category's levels.
 
-Each scorer takes a table without gaps, and returns what those of `scores.py` do.
+Each scorer takes up to `LANES` columns without gaps. It returns a block of scores, and for all its
+lanes the moments that those of `scores.py` do.
 """
 
 import numpy as np
 
 from ngcs._compute.compiler import kernel
+from ngcs._compute.lanes import LANES, as_block, root, row, set_row, where_positive, zeros
 from ngcs.selection.calibrated.nuisance import logarithm
 from ngcs.selection.calibrated.strata import Strata
 
@@ -18,127 +20,148 @@ def adjusted_scores(values: np.ndarray, strata: Strata) -> tuple[np.ndarray, np.
 
     Ranks would bend effects that are additive on one of these scales, and so leave some behind.
     """
-    values = np.array(values.T, np.float64, order="C")
-    lowest, highest = values.min(axis=1), values.max(axis=1)
-    values /= np.where(lowest == highest, np.inf, np.maximum(highest, -lowest))[:, None]
-    positive = np.flatnonzero((lowest >= 0) & (lowest < highest))
-    logs = logarithm(values[positive])
-    jacobian = np.exp(2 * logs.mean(axis=1))
-    total, left = _sums_of_squares(values, strata)
-    log_total, log_left = _sums_of_squares(logs, strata)
-    likelier = log_left * jacobian < 0.998 * left[positive]
-    values[positive[likelier]], total[positive[likelier]] = logs[likelier], log_total[likelier]
-    return _standardised(values.astype(np.float32), strata, total)
+    block = as_block(values, np.float64)
+    lowest, highest = _extremes(block)
+    block /= np.where(lowest == highest, np.inf, np.maximum(highest, -lowest))
+    is_positive = (lowest >= 0) & (lowest < highest)
+    logs = as_block(logarithm(block[:, is_positive]), np.float64) if is_positive.any() else None
+    total = _centre(block, strata)
+    if logs is not None:
+        positive = np.flatnonzero(is_positive)
+        jacobian, log_total = np.exp(2 * logs.mean(axis=0)), _centre(logs, strata)
+        left, log_left = (_squares(x) - _squares(strata.trend.T @ x) for x in (block, logs))
+        better = np.flatnonzero((log_left * jacobian)[: len(positive)] < 0.998 * left[positive])
+        block[:, positive[better]], total[positive[better]] = logs[:, better], log_total[better]
+    return _standardised(as_block(block), strata, total)
 
 
-def _sums_of_squares(block: np.ndarray, strata: Strata) -> tuple[np.ndarray, np.ndarray]:
-    """About the mean, and after the whole adjustment. Centres the block."""
-    block -= block.mean(axis=1, keepdims=True)
+def _centre(block: np.ndarray, strata: Strata) -> np.ndarray:
+    """Centre the block within the strata, and return its sums of squares about the means."""
+    block -= block.mean(axis=0)
     total = _squares(block)
     strata.centre(block)
-    return total, _squares(block) - _squares(block @ strata.trend.T)
+    return total
 
 
 def indicator_scores(
     codes: np.ndarray, strata: Strata, n_levels: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One row of scores for each level of each column, the rows of a column together."""
-    indicators = codes.T[:, None, :] == np.arange(n_levels)[:, None]
-    block = np.ascontiguousarray(indicators.reshape(-1, len(codes)), np.float32)
-    total = len(codes) * block.var(axis=1)
-    return _standardised(strata.centre(block), strata, total)
+    """One lane for each level of each column, the lanes of a column together."""
+    block = as_block((codes[:, :, None] == np.arange(n_levels)).reshape(len(codes), -1))
+    ones = strata.sums(block).sum(axis=0)
+    return _standardised(strata.centre(block), strata, ones * (1 - ones / len(codes)))
 
 
 def pearson_scores(
-    counts: np.ndarray, strata: Strata, totals: np.ndarray
+    block: np.ndarray, strata: Strata, totals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Negative binomial Pearson residuals from means proportional to `totals` in each stratum."""
-    block = np.array(counts.T, np.float32, order="C")
-    totals = (totals / totals.mean()).astype(np.float32)
-    _pearson(block, totals, strata.labels, np.maximum(np.bincount(strata.labels, totals), 1e-30))
-    total = np.full(len(block), float(len(totals)))
-    scores, moments = _standardised(strata.centre(block), strata, total)
-    untested = np.flatnonzero(moments[0] < 0)
-    moments[0, untested[np.ptp(counts[:, untested], axis=0) == 0]] = 0
+    """Negative binomial Pearson residuals from means proportional to `totals` in each stratum.
+
+    They overwrite the single-precision block of counts.
+    """
+    n_rows, totals = len(block), totals / totals.mean()
+    counts = strata.sums(block)
+    rates = counts / np.maximum(np.bincount(strata.labels, totals), 1e-30)[:, None]
+    count, exposure = counts.sum(axis=0), totals.astype(np.float32)
+    squares, changes = _scatter(block, exposure, strata.labels, rates.astype(np.float32))
+    # The dispersion by moments: a count's variance is mean + dispersion * mean².
+    excess = np.maximum(squares * n_rows / max(n_rows - len(rates), 1) - count, 0)
+    law = np.array([np.maximum(count / n_rows, 1e-9), excess / (totals @ totals)], np.float32)
+    _divide_by_spread(block, exposure, strata.labels, rates.astype(np.float32), law)
+    scores, moments = _standardised(strata.centre(block), strata, np.full(LANES, float(n_rows)))
+    moments[0, (moments[0] < 0) & (changes == 0)] = 0
     return scores, moments
 
 
 def _standardised(
     centred: np.ndarray, strata: Strata, total: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Take out the trend and scale. `total` is each row's sum of squares before adjustment."""
-    if len(strata.trend):
-        # A chance trend, fitted to a few extreme values, would smear these over other rows. So it
-        # is removed only where it predicts rows that are left out.
-        residuals = strata.detrended(centred)
-        inflation = np.maximum(1 - np.sum(strata.trend**2, axis=0), 0.1) ** -2
-        chance = np.square(residuals) @ inflation.astype(np.float32) >= _squares(centred)
-        residuals[chance] = centred[chance]
-        centred = residuals
-    moments = _standardise(centred)
-    explained = moments[0] * centred.shape[1] <= _ROUNDING**2 * total
-    moments[0, explained] = -1
-    moments[0, total == 0] = 0
-    centred[moments[0] <= 0] = 0
-    return centred, moments
+    """Take out the trend and scale. `total` is each lane's sum of squares before adjustment."""
+    if strata.n_terms:
+        _detrend_if_it_predicts(centred, strata.fitted(centred), strata.inflation)
+    second, third, fourth = _power_sums(centred) / len(centred)
+    is_left = (second * len(centred) > _ROUNDING**2 * total) & (second > 1e-60)
+    scale = is_left / np.sqrt(np.maximum(second, 1e-60))
+    _multiply(centred, scale.astype(np.float32)[None])
+    spread = np.where(total == 0, 0, np.where(is_left, second, -1))
+    return centred, np.array([spread, third * scale**3, fourth * scale**4])
 
 
 def _squares(block: np.ndarray) -> np.ndarray:
-    return (block[:, None] @ block[:, :, None])[:, 0, 0]
+    return np.einsum("ij,ij->j", block, block)
 
 
-@kernel(fastmath=True, error_model="numpy")
-def _standardise(block: np.ndarray) -> np.ndarray:
-    moments = np.zeros((3, len(block)))
-    for k in range(len(block)):
-        values = block[k]
-        second = third = fourth = 0.0
-        for i in range(len(values)):
-            x = np.float64(values[i])
-            second += x * x
-            third += x * x * x
-            fourth += x * x * x * x
-        variance = second / len(values)
-        if variance > 1e-60:
-            scale = np.float32(1 / np.sqrt(variance))
-            for i in range(len(values)):
-                values[i] *= scale
-            moments[0, k] = variance
-            moments[1, k] = third / second / np.sqrt(variance)
-            moments[2, k] = fourth / second / variance
-    return moments
+@kernel
+def _extremes(block: np.ndarray) -> np.ndarray:
+    lowest = highest = row(block, 0)
+    for i in range(len(block)):
+        x = row(block, i)
+        lowest = where_positive(lowest - x, x, lowest)
+        highest = where_positive(x - highest, x, highest)
+    result = np.empty((2, LANES))
+    set_row(result, 0, lowest)
+    set_row(result, 1, highest)
+    return result
 
 
-@kernel(fastmath=True, error_model="numpy")
-def _pearson(
-    block: np.ndarray, totals: np.ndarray, labels: np.ndarray, stratum_totals: np.ndarray
+@kernel
+def _detrend_if_it_predicts(block: np.ndarray, fitted: np.ndarray, inflation: np.ndarray) -> None:
+    """A chance trend, fitted to a few extreme values, would smear these over other rows.
+
+    So it is removed only where it predicts rows that are left out.
+    """
+    gain = zeros(np.empty(0))
+    for i in range(len(block)):
+        x = row(block, i)
+        residual = x - row(fitted, i)
+        gain = gain + (x * x - residual * residual * inflation[i])
+    for i in range(len(block)):
+        x = row(block, i)
+        set_row(block, i, where_positive(gain, x - row(fitted, i), x))
+
+
+@kernel
+def _power_sums(block: np.ndarray) -> np.ndarray:
+    sums = np.zeros((3, LANES))
+    second = third = fourth = zeros(sums)
+    for i in range(len(block)):
+        x = zeros(sums) + row(block, i)
+        square = x * x
+        second, third, fourth = second + square, third + square * x, fourth + square * square
+    set_row(sums, 0, second)
+    set_row(sums, 1, third)
+    set_row(sums, 2, fourth)
+    return sums
+
+
+@kernel
+def _multiply(block: np.ndarray, factors: np.ndarray) -> None:
+    for i in range(len(block)):
+        set_row(block, i, row(block, i) * row(factors, 0))
+
+
+@kernel
+def _scatter(
+    counts: np.ndarray, totals: np.ndarray, labels: np.ndarray, rates: np.ndarray
+) -> np.ndarray:
+    """The sums of squares about the fitted means, and about the first row."""
+    sums = np.zeros((2, LANES))
+    squares, changes = zeros(sums), zeros(counts)
+    for i in range(len(counts)):
+        x = row(counts, i)
+        residual, change = x - row(rates, labels[i]) * totals[i], x - row(counts, 0)
+        squares, changes = squares + residual * residual, changes + change * change
+    set_row(sums, 0, squares)
+    set_row(sums, 1, changes)
+    return sums
+
+
+@kernel
+def _divide_by_spread(
+    counts: np.ndarray, totals: np.ndarray, labels: np.ndarray, rates: np.ndarray, law: np.ndarray
 ) -> None:
-    rates, n_rows = np.zeros(len(stratum_totals)), len(totals)
-    squared_totals = np.sum(totals.astype(np.float64) ** 2)
-    for k in range(len(block)):
-        values = block[k]
-        count = squares = 0.0
-        for i in range(n_rows):
-            count += values[i]
-        rate = np.float32(count / n_rows)
-        if len(rates) == 1:  # worth its own loop, which vectorises
-            for i in range(n_rows):
-                values[i] -= rate * totals[i]
-        else:
-            rates[:] = 0
-            for i in range(n_rows):
-                rates[np.uint64(labels[i])] += values[i]
-            for stratum in range(len(rates)):
-                rates[stratum] /= stratum_totals[stratum]
-            for i in range(n_rows):
-                values[i] -= rates[np.uint64(labels[i])] * totals[i]
-        if count == 0:
-            continue
-        for i in range(n_rows):
-            squares += np.float64(values[i]) ** 2
-        # The dispersion by moments: a count's variance is mean + dispersion * mean².
-        excess = squares * n_rows / max(n_rows - len(rates), 1) - count
-        dispersion = np.float32(max(excess, 0) / (np.float64(rate) ** 2 * squared_totals))
-        for i in range(n_rows):
-            mean = rate * totals[i]
-            values[i] /= np.sqrt(mean + dispersion * mean * mean)
+    """The variance is `law[0]` times the total, plus `law[1]` times its square."""
+    for i in range(len(counts)):
+        residual = row(counts, i) - row(rates, labels[i]) * totals[i]
+        variance = (row(law, 0) + row(law, 1) * totals[i]) * totals[i]
+        set_row(counts, i, residual / root(variance))

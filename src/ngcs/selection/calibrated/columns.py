@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ngcs._compute.arrays import Matrix, dense_columns
+from ngcs._compute.lanes import LANES, as_block
 from ngcs._compute.threads import parallel_map, spans
 from ngcs.selection.calibrated.adjustment import adjusted_scores, indicator_scores, pearson_scores
 from ngcs.selection.calibrated.dense import DenseColumns, Scorer
-from ngcs.selection.calibrated.kernels import LANES
 from ngcs.selection.calibrated.scores import dense_normal_scores
 from ngcs.selection.calibrated.statistics import Statistics
 from ngcs.selection.calibrated.strata import Strata
@@ -126,11 +126,12 @@ def sort_columns(
 def _dense_kind(X: Matrix, statistics: Statistics, totals: np.ndarray | None, gaps: bool) -> Kind:
     def score(values: np.ndarray, strata: Strata, rows: Any) -> tuple[np.ndarray, np.ndarray]:
         if totals is not None:
-            return pearson_scores(values, strata, totals[rows])
+            return pearson_scores(as_block(values) if gaps else values, strata, totals[rows])
         return adjusted_scores(values, strata) if strata.adjusts else dense_normal_scores(values)
 
     kind = DenseColumns(X, statistics, score, gaps)
     if totals is not None:
+        kind.reads_blocks = not gaps
         kind.seeks_foci = statistics.seeks_foci
         # In shallow rows a residual is about zero or a rare spike, whatever its variance.
         if np.ptp(classes := np.round(np.log(totals)).clip(-4, 2)):

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from ngcs.selection.calibrated.null import Group, tail_probability
+from ngcs._compute.compiler import kernel
+from ngcs.selection.calibrated.null import Group
+from ngcs.selection.calibrated.tails import tail_probability
 from ngcs.selection.thresholds import apply_threshold
 
 # Shuffling and weights aim at this false discovery rate, so p-values do not depend on the user's.
@@ -35,14 +37,16 @@ def learned_weights(log_pvalues: np.ndarray, weights: np.ndarray) -> np.ndarray:
     usable = weights[:, 0] > 0
     found = np.exp(log_pvalues) < cuts(log_pvalues, weights)
     # A column's weights depend on it only through which tests found it.
-    patterns, pattern_of, sizes = np.unique(found, axis=1, return_inverse=True, return_counts=True)
+    codes = 2 ** np.arange(len(found))[::-1] @ found
+    _, firsts, pattern_of, sizes = np.unique(codes, True, True, True)
+    patterns = found[:, firsts]
     learned = []
     for others in sizes - np.eye(len(sizes)):
         best = patterns[np.argmax(patterns @ others)]
         gains, losses = (patterns & ~best) @ others, (best & ~patterns) @ others
         odds = usable * np.maximum((gains + _PRIOR_VOTES) / (losses + _PRIOR_VOTES), _MIN_ODDS)
         learned.append(odds / odds.sum())
-    return np.array(learned)[pattern_of.ravel()].T
+    return np.array(learned)[pattern_of].T
 
 
 def combine(log_pvalues: np.ndarray, weights: np.ndarray, groups: list[Group]) -> np.ndarray:
@@ -52,17 +56,28 @@ def combine(log_pvalues: np.ndarray, weights: np.ndarray, groups: list[Group]) -
     """
     weights = np.broadcast_to(weights, log_pvalues.shape)
     combined = weighted_minimum(log_pvalues, weights)
+    # Columns have a few kinds of weights among them, which any irrational mixture tells apart.
+    _, firsts, kind_of = np.unique(np.pi ** np.arange(len(weights)) @ weights, True, True)
     for group in groups:
-        n_draws = group.draws.shape[1]
-        shuffled = np.empty(group.draws.shape)
-        for row, draws in zip(shuffled, group.draws, strict=True):
-            _, value_of, counts = np.unique(draws, return_inverse=True, return_counts=True)
-            row[:] = np.log(np.cumsum(counts[::-1])[::-1] / (n_draws + 1))[value_of]
-        kinds, kind_of = np.unique(weights[:, group.columns], axis=1, return_inverse=True)
-        for kind, shares in enumerate(kinds.T):
-            columns = group.columns[kind_of.ravel() == kind]
-            null = np.sort(-weighted_minimum(shuffled, shares[:, None]))
-            joint = tail_probability(null, -combined[columns])[1]
-            joint = np.maximum(joint, np.log(_FEWEST_DRAWS / (n_draws + 1)))
-            combined[columns] = np.minimum(combined[columns], joint)
+        shuffled = _own_log_pvalues(group.draws, np.argsort(group.draws))
+        kinds, own_kind = np.unique(kind_of[group.columns], return_inverse=True)
+        null = -weighted_minimum(shuffled[:, None], weights[:, firsts[kinds], None])
+        observed = np.tile(-combined[group.columns], (len(kinds), 1))
+        joint = tail_probability(np.sort(null.astype(np.float32)), observed, extrapolate=False)[1]
+        joint = joint[own_kind, np.arange(len(own_kind))]
+        joint = np.maximum(joint, np.log(_FEWEST_DRAWS / (group.n_draws + 1)))
+        combined[group.columns] = np.minimum(combined[group.columns], joint)
     return combined
+
+
+@kernel
+def _own_log_pvalues(draws: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """For each draw of each test, the log share of the draws that reach it."""
+    result, n_draws = np.empty(draws.shape), draws.shape[1]
+    for k in range(len(draws)):
+        value, log_p = -np.inf, 0.0
+        for rank, j in enumerate(order[k]):
+            if draws[k, j] > value:
+                value, log_p = draws[k, j], np.log((n_draws - rank) / (n_draws + 1))
+            result[k, j] = log_p
+    return result

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ngcs._compute.arrays import Matrix
+from ngcs._compute.lanes import LANES, as_block
 from ngcs._compute.simd import aligned_zeros
 from ngcs._compute.threads import spans
 from ngcs.selection.calibrated import shuffling
-from ngcs.selection.calibrated.kernels import LANES, dense_sums
-from ngcs.selection.calibrated.statistics import Scale, Statistics, as_block
+from ngcs.selection.calibrated.kernels import dense_sums, spread_out
+from ngcs.selection.calibrated.statistics import Scale, Statistics
 from ngcs.selection.calibrated.strata import Strata
 
 # From some rows of a table, their strata, and which rows these are, to scores and moments.
@@ -27,6 +28,7 @@ class DenseColumns:
     has_gaps: bool = False
     width: int = 1
     names: np.ndarray | None = None  # which columns of the whole table X holds, if not all
+    reads_blocks: bool = False  # X is CSC, and the scorer takes single-precision blocks
     seeks_foci: bool = False
     widen: Callable[[Scale, np.ndarray], Scale] | None = None
 
@@ -44,13 +46,12 @@ class DenseColumns:
         return (16 + self.X.shape[0] / 32) * self.width * (3 if self.has_gaps else 1)
 
     def observe(self, columns: np.ndarray) -> np.ndarray:
-        statistics, (scores, moments) = self.statistics, self._scores(columns)
-        block = as_block(scores)
+        statistics, (block, moments) = self.statistics, self._block(columns)
         scale = self._scale(block)
         if self.has_gaps:
             np.nan_to_num(block, copy=False)
         sums = dense_sums(*statistics.network, block)
-        lanes = slice(len(scores))
+        lanes = slice(moments.shape[1])
         own_scale = statistics.after_regression(scale, block)
         if self.widen is not None:
             own_scale = self.widen(own_scale, block)
@@ -85,14 +86,21 @@ class DenseColumns:
             return np.hstack([self.draw(donors, half, rng) for half in halves])
         picks = ((np.arange(per_block) + rng.random()) * len(donors) / per_block).astype(int)
         distinct, lanes = np.unique(picks, return_inverse=True)
-        scores, moments = self._scores(donors[distinct])
-        if len(distinct) < per_block:
+        if self.reads_blocks or len(distinct) == per_block:
+            block, moments = self._block(donors[picks])
+        else:
+            scores, moments = self._scores(donors[distinct])
             lanes = (self.width * lanes[:, None] + np.arange(self.width)).ravel()
-            scores, moments = scores[lanes], moments[:, lanes]
+            block, moments = as_block(scores[:, lanes]), moments[:, lanes]
         strata = members.indices, members.indptr
-        shuffling.shuffle_each(scores, *strata, shuffling.seeds(rng, per_block).repeat(self.width))
         # Once each column has an order of its own, one shuffle of the rows gives a draw of each.
-        block, n_orders = as_block(scores), -(-count // per_block)
+        if self.has_gaps:
+            states = shuffling.seeds(rng, per_block).repeat(self.width)
+            shuffling.shuffle_each(block, *strata, states)
+        else:
+            coins = (rng.random((LANES, per_block)) - 0.5).repeat(self.width, axis=1)
+            shuffling.mix(block, *strata, shuffling.seeds(rng, 1), as_block(coins))
+        n_orders = -(-count // per_block)
         workspace = aligned_zeros(len(block), LANES, np.float32)
         sums = shuffling.shuffled_sums(
             statistics.network, block, self.has_gaps, *strata, shuffling.seeds(rng, 1), n_orders,
@@ -101,7 +109,7 @@ class DenseColumns:
         scale = self._scale(block).take(np.tile(np.arange(LANES), n_orders))
         standard = self._standard_scores(sums, scale, moments)
         if self.width > 1:
-            standard = standard.reshape(3, n_orders, LANES)[..., : len(scores)]
+            standard = standard.reshape(3, n_orders, LANES)[..., : moments.shape[1]]
             standard = self._levels(standard * self._weights(moments)).sum(axis=-1).reshape(3, -1)
         return standard[:, :count]
 
@@ -112,12 +120,15 @@ class DenseColumns:
             standard[1] = self.statistics.with_foci(standard[1], sums, scale, kurtosis)
         return standard
 
+    def _block(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The scores as a block, and the moments of the lanes in use."""
+        scores, moments = self._scores(columns)
+        is_block = scores.shape[1] == LANES and scores.flags.c_contiguous
+        return scores if is_block else as_block(scores), moments[:, : self.width * len(columns)]
+
     def _scores(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """One row a lane, with NaN in the gaps."""
-        columns = columns if self.names is None else np.searchsorted(self.names, columns)
-        adjacent = np.all(np.diff(columns) == 1)
-        values = self.X[:, slice(columns[0], columns[-1] + 1) if adjacent else columns]
-        values = values if isinstance(values, np.ndarray) else values.toarray()
+        """One column a lane, with NaN in the gaps."""
+        values = self._read(columns if self.names is None else np.searchsorted(self.names, columns))
         if not self.has_gaps:
             return self.scorer(values, self.statistics.strata, slice(None))
         scores = np.full((len(columns), self.width, len(values)), np.nan, np.float32)
@@ -127,22 +138,32 @@ class DenseColumns:
             patterns.setdefault(present.tobytes(), []).append(k)
         for present, alike in patterns.items():
             if len(rows := np.flatnonzero(np.frombuffer(present, bool))) > 1:
-                strata = self.statistics.strata.among(rows)
+                strata, used = self.statistics.strata.among(rows), slice(self.width * len(alike))
                 part, shape = self.scorer(values[:, alike][rows], strata, rows)
-                for k, lanes in zip(alike, part.reshape(len(alike), self.width, -1), strict=True):
+                for k, lanes in zip(alike, np.split(part.T[used], len(alike)), strict=True):
                     scores[k][:, rows] = lanes
-                moments[:, alike] = self._levels(shape)
-        return scores.reshape(-1, len(values)), moments.reshape(3, -1)
+                moments[:, alike] = self._levels(shape[:, used])
+        return scores.reshape(-1, len(values)).T, moments.reshape(3, -1)
+
+    def _read(self, columns: np.ndarray) -> np.ndarray:
+        X = self.X
+        if isinstance(X, np.ndarray):
+            adjacent = np.all(np.diff(columns) == 1)
+            return X[:, slice(columns[0], columns[-1] + 1) if adjacent else columns]
+        if not self.reads_blocks:
+            return X[:, columns].toarray()
+        block = aligned_zeros(X.shape[0], LANES, np.float32)
+        spread_out(X.indptr, X.indices, X.data, columns, block)
+        return block
 
     def _scale(self, block: np.ndarray) -> Scale:
         statistics, strata = self.statistics, self.statistics.strata
         if self.has_gaps:
-            present = as_block(np.ascontiguousarray(~np.isnan(block.T), np.float32))
-            return statistics.scale_with_gaps(np.nan_to_num(block), present)
+            return statistics.scale_with_gaps(np.nan_to_num(block), as_block(~np.isnan(block)))
         if len(strata.sizes) == 1:
             return statistics.plain
-        sizes = strata.sizes[:, None].astype(np.float32)
-        return statistics.scale(strata.members @ np.square(block) / sizes)
+        variances = strata.sums(block, squared=True) / strata.sizes[:, None]
+        return statistics.scale(variances.astype(np.float32))
 
     def _levels(self, lanes: np.ndarray) -> np.ndarray:
         return lanes.reshape(*lanes.shape[:-1], -1, self.width)

@@ -1,14 +1,25 @@
 """Compiled loops over columns. Dense ones go 64 at a time, sparse ones by their entries."""
 
+from typing import Any
+
 import numpy as np
+from numba.extending import register_jitable
 
 from ngcs._compute.compiler import kernel
+from ngcs._compute.lanes import LANES, row, set_row, zeros
 from ngcs._compute.simd import prefetch, weighted_row_sum
 
-LANES = 64
 N_SUMS = 4  # rows of `dense_sums` before the projections
 LINE = 16  # single-precision numbers in a cache line
-_TILE_ROWS = 96
+_TILE_ROWS = 64
+_CACHED_ROWS, _EDGES_AHEAD = 8192, 16
+
+
+@register_jitable
+def prefetch_row(block: np.ndarray, index: int) -> None:
+    """Start loading a row of a single-precision block."""
+    for line in range(0, LANES, LINE):
+        prefetch(block, LANES * np.int64(index) + line)
 
 
 @kernel
@@ -21,32 +32,53 @@ def dense_sums(
     block: np.ndarray,
 ) -> np.ndarray:
     """x'Lx, ‖Lx‖², Σ diagonal·x², Σ x(Lx)², then directions @ x, for each column of the block."""
-    sums = np.zeros((N_SUMS + len(directions), LANES))
-    partial = np.zeros((N_SUMS + len(directions), LANES), np.float32)
-    smoothed = np.zeros(LANES, np.float32)
-    all_rows = np.arange(len(block))
+    # Directions go four at a time. Those too many repeat the last, and are dropped.
+    sums, last = np.zeros((N_SUMS + len(directions) + 3, LANES)), len(directions) - 1
+    unsigned, is_large, last_edge = np.uint64, len(block) > _CACHED_ROWS, len(indices) - 1
     # A tile stays in the first-level cache, and its single-precision sums stay accurate.
     for start in range(0, len(block), _TILE_ROWS):
-        tile = slice(start, start + _TILE_ROWS)
-        for i in all_rows[tile]:
-            edges = slice(indptr[i], indptr[i + 1])
-            weighted_row_sum(indices[edges], weights[edges], block, 0, LANES, smoothed)
-            own = diagonal[i]
-            for lane in range(block.shape[1]):
-                x, y = block[i, lane], smoothed[lane]
-                partial[0, lane] += x * y
-                partial[1, lane] += y * y
-                partial[2, lane] += own * x * x
-                partial[3, lane] += x * y * y
-        for k in range(len(directions)):
-            weighted_row_sum(
-                all_rows[tile], directions[k][tile], block, 0, LANES, partial[N_SUMS + k]
-            )
-        for k in range(len(sums)):
-            for lane in range(LANES):
-                sums[k, lane] += partial[k, lane]
-                partial[k, lane] = 0
-    return sums
+        tile = unsigned(start), unsigned(min(start + _TILE_ROWS, len(block)))
+        a = b = c = d = zeros(block)
+        for i in range(*tile):
+            x, y = row(block, i), zeros(block)
+            for edge in range(unsigned(indptr[i]), unsigned(indptr[i + unsigned(1)])):
+                if is_large:
+                    prefetch_row(block, indices[min(np.int64(edge) + _EDGES_AHEAD, last_edge)])
+                y = y + row(block, indices[edge]) * weights[edge]
+            a, b, c, d = a + x * y, b + y * y, c + x * x * diagonal[i], d + x * y * y
+        _add_rows(sums, 0, a, b, c, d)
+        for k in range(0, len(directions), 4):
+            k1, k2, k3 = min(k + 1, last), min(k + 2, last), min(k + 3, last)
+            a = b = c = d = zeros(block)
+            for i in range(*tile):
+                x = row(block, i)
+                a, b = a + x * directions[k, i], b + x * directions[k1, i]
+                c, d = c + x * directions[k2, i], d + x * directions[k3, i]
+            _add_rows(sums, N_SUMS + k, a, b, c, d)
+    return sums[:-3]
+
+
+@register_jitable(inline="always")
+def _add_rows(sums: np.ndarray, first: int, a: Any, b: Any, c: Any, d: Any) -> None:
+    set_row(sums, first, row(sums, first) + a)
+    set_row(sums, first + 1, row(sums, first + 1) + b)
+    set_row(sums, first + 2, row(sums, first + 2) + c)
+    set_row(sums, first + 3, row(sums, first + 3) + d)
+
+
+@kernel
+def spread_out(
+    starts: np.ndarray, rows: np.ndarray, values: np.ndarray, columns: np.ndarray, block: np.ndarray
+) -> None:
+    """Write `columns` of a CSC matrix with sorted rows into a block of zeros, tile by tile."""
+    done = starts[columns]
+    for stop in range(8 * _TILE_ROWS, len(block) + 8 * _TILE_ROWS, 8 * _TILE_ROWS):
+        for lane in range(len(columns)):
+            entry, last = np.uint64(done[lane]), np.uint64(starts[columns[lane] + 1])
+            while entry < last and rows[entry] < stop:
+                block[np.uint64(rows[entry]), lane] = values[entry]
+                entry += np.uint64(1)
+            done[lane] = entry
 
 
 @kernel
@@ -61,17 +93,6 @@ def project_sparse(
             target = products[column][first:]
             weighted_row_sum(rows[span], values[span], loadings, first, LINE, target)
     return products
-
-
-@kernel
-def transpose(scores: np.ndarray, block: np.ndarray) -> None:
-    """Write the rows of `scores` into the first columns of `block`."""
-    for start in range(0, len(block), LINE):
-        tile = block[start : start + LINE]
-        for lane in range(len(scores)):
-            source = scores[lane][start : start + LINE]
-            for i in range(len(source)):
-                tile[i, lane] = source[i]
 
 
 @kernel

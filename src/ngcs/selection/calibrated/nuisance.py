@@ -99,16 +99,18 @@ def _unit_range(values: np.ndarray) -> np.ndarray:
 
 
 def logarithm(values: np.ndarray) -> np.ndarray:
-    """Logs of rows that are not negative or all zero, with zeros lifted as in log(1 + count)."""
-    least = np.where(values > 0, values, np.inf).min(axis=1, keepdims=True)
-    return np.log(values + least * (values.min(axis=1, keepdims=True) == 0))
+    """Logs of columns that are not negative or all zero, with zeros lifted as in log(1 + count)."""
+    is_zero = values == 0
+    if is_zero.any():
+        values = values + np.where(is_zero, np.inf, values).min(axis=0) * is_zero.any(axis=0)
+    return np.log(values)
 
 
 def _trend_terms(numbers: np.ndarray, factors: list[np.ndarray]) -> np.ndarray:
-    """The numbers, then their logs, bends and interactions as the rows allow; one term a row."""
+    """The numbers, then their logs, bends and interactions as the rows allow."""
     n_rows, n_numbers = numbers.shape
     logs, positive = numbers.copy(), numbers.min(axis=0) >= 0
-    logs[:, positive] = logarithm(numbers.T[positive]).T
+    logs[:, positive] = logarithm(numbers[:, positive])
     numbers, logs = _unit_range(numbers), _unit_range(logs)
     terms, room = [numbers], min(n_rows // 5, _MAX_EXTRA_TERMS)
     if (room := room - n_numbers) >= 0:
@@ -121,7 +123,7 @@ def _trend_terms(numbers: np.ndarray, factors: list[np.ndarray]) -> np.ndarray:
     for codes in sorted(factors, key=np.max) if n_numbers else ():
         if (room := room - n_numbers * codes.max()) >= 0:
             terms += [logs * (codes == level)[:, None] for level in range(codes.max())]
-    return np.hstack(terms).T
+    return np.hstack(terms)
 
 
 def _split_at_medians(labels: np.ndarray, numbers: np.ndarray, smallest: int) -> np.ndarray:

@@ -1,19 +1,19 @@
 """The permutation null, shared among columns of the same kind and shape."""
 
 from dataclasses import dataclass, field
+from math import ceil
 
 import numpy as np
 
+from ngcs._compute.lanes import LANES
 from ngcs.selection.calibrated.columns import Kind, Kinds, Observed
 from ngcs.selection.calibrated.statistics import TESTS, Statistics
+from ngcs.selection.calibrated.tails import FEWEST_TO_EXTRAPOLATE
 
 _BATCH = 2048
-# Draws that visit more edges than this may come a quarter batch at a time. Only columns with many
-# entries cost so much, and their null is close to its smooth limit.
-_COSTLY = 2000
-# Statistics this close count as tied, so that rounding never turns a tie into a win.
-_TIE = 5e-4
-_TAIL_DRAWS = 64
+_EDGES_TO_MEET = 32
+# A null is smooth enough to fit its tail if a shuffle puts so many pairs of entries on edges.
+_SMOOTH_PAIRS = 1 / 3
 
 
 @dataclass
@@ -25,13 +25,32 @@ class Group:
     columns: np.ndarray
     donors: np.ndarray  # whose values are shuffled: one will do if all have the same
     cost: float  # of one draw, in edge visits
+    pairs: float  # how many edges a shuffle gives two of the most extreme column's entries
     draws: np.ndarray = field(default_factory=lambda: np.empty((len(TESTS), 0), np.float32))
 
-    def batches(self, wanted: int) -> list[slice]:
-        """Which draws to add so that there are `wanted`, rounded up."""
-        step, done = _BATCH // 4 if self.cost > _COSTLY else _BATCH, self.draws.shape[1]
-        stop = -(-wanted // step) * step
-        return [slice(start, min(start + _BATCH, stop)) for start in range(done, stop, _BATCH)]
+    @property
+    def n_draws(self) -> int:
+        """So far."""
+        return self.draws.shape[1]
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether the tail is made of many small terms, not of one rare event."""
+        return self.pairs >= _SMOOTH_PAIRS
+
+    @property
+    def draws_to_extrapolate(self) -> float:
+        """Enough to have seen a rare column's entries fall on neighbours.
+
+        That event makes the whole tail, which could not be extrapolated from draws without it.
+        """
+        return max(FEWEST_TO_EXTRAPOLATE, _EDGES_TO_MEET / self.pairs if self.pairs else 0)
+
+    def batches(self, wanted: float) -> list[slice]:
+        """Which draws to add so that there are `wanted`, rounded up to whole blocks."""
+        stop = LANES * ceil(wanted / LANES)
+        starts = range(self.n_draws, stop, _BATCH)
+        return [slice(start, min(start + _BATCH, stop)) for start in starts]
 
     def draw(self, seed: int, batch: slice) -> np.ndarray:
         """The standard scores of one batch of shuffles."""
@@ -41,7 +60,8 @@ class Group:
 
 def group_columns(kinds: Kinds, observed: Observed, statistics: Statistics) -> list[Group]:
     """Group the testable columns by what no shuffle changes: kurtosis, skewness, sparsity, gaps."""
-    groups, work_per_row = [], 10 + statistics.n_entries / statistics.n_rows
+    groups, n_rows = [], statistics.n_rows
+    work_per_row = 10 + statistics.n_entries / n_rows
     for number, (kind, columns) in enumerate(kinds):
         columns = columns[observed.spread[columns] > 0]
         skewness, kurtosis = np.abs(observed.skewness[columns]), observed.kurtosis[columns]
@@ -62,28 +82,9 @@ def group_columns(kinds: Kinds, observed: Observed, statistics: Statistics) -> l
             if len(members := columns[part]):
                 alike = kind.shape_fixes_null and not np.ptp(shapes[part], axis=0).any()
                 key, cost = (number, *keys[part[0]]), kind.cost(members) * work_per_row
-                groups.append(Group(kind, key, members, members[:1] if alike else members, cost))
+                # For a binary column this is its number of ones.
+                entries = round(n_rows / kurtosis[part].max())
+                pairs = entries * (entries - 1) / 2 * statistics.n_entries / n_rows**2
+                donors = members[:1] if alike else members
+                groups.append(Group(kind, key, members, donors, cost, pairs))
     return groups
-
-
-def tail_probability(draws: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How many of the sorted `draws` reach each observed value, and its log p-value.
-
-    Up to the largest draw the p-value is at least (count + 1) / (draws + 1). Beyond it, the log
-    falls linearly in the statistic's square root, which is slower than any χ² tail does.
-    """
-    n_draws = len(draws)
-    observed = observed - _TIE * (1 + np.abs(observed))
-    n_below = np.searchsorted(draws, observed.astype(draws.dtype))
-    count = n_draws - n_below
-    # Interpolating upwards between neighbouring draws keeps the columns' ranking free of ties.
-    lower, upper = draws[np.maximum(n_below - 1, 0)], draws[np.minimum(n_below, n_draws - 1)]
-    gap = np.clip((upper - observed) / np.maximum(upper - lower, 1e-12), 0, 1)
-    log_p = np.log(np.minimum((count + 1 + gap) / (n_draws + 1), 1))
-    if (beyond := count == 0).any():
-        origin = draws[n_draws // 2] - 0.25
-        top = np.sqrt(draws[-_TAIL_DRAWS:] - origin)
-        scale = max(top.mean() - top[0], 0.05 * top[-1])
-        excess = np.sqrt(observed[beyond] - origin) - top[-1]
-        log_p[beyond] = np.log(2 / (n_draws + 1)) - excess / scale
-    return count, log_p

@@ -21,7 +21,7 @@ _TILE_ROWS = 32
 
 
 def dense_normal_scores(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Standardised scores, one row for each column of `values`."""
+    """The standardised scores of each column."""
     values = np.require(values, np.float64, requirements=["C", "W"])
     n_rows, n_columns = values.shape
     # Measuring from the end nearer zero keeps small differences on top of a large offset.
@@ -30,7 +30,7 @@ def dense_normal_scores(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     _pack(values, origin, n_rows.bit_length(), keys)
     keys.sort(axis=1)
     scores, moments = _scores(n_rows * np.arange(n_columns + 1), keys.ravel(), n_rows)
-    return scores.reshape(keys.shape), moments
+    return scores.reshape(keys.shape).T, moments
 
 
 def sparse_normal_scores(columns: sparse.csc_array) -> tuple[sparse.csc_array, np.ndarray]:

@@ -9,8 +9,12 @@ import numpy as np
 from numba.extending import register_jitable
 
 from ngcs._compute.compiler import kernel
-from ngcs._compute.simd import prefetch
-from ngcs.selection.calibrated.kernels import LANES, LINE, N_SUMS, dense_sums
+from ngcs._compute.lanes import LANES, row, set_row, where_positive
+from ngcs.selection.calibrated.kernels import N_SUMS, dense_sums, prefetch_row
+
+# After so many rounds of swaps, two copies of a column still agree in 3% of the rows.
+_MIXING_ROUNDS = 3
+_ROWS_AHEAD = 12
 
 
 def seeds(rng: np.random.Generator, count: int) -> np.ndarray:
@@ -34,18 +38,40 @@ def _shuffle(values: np.ndarray, rows: np.ndarray, state: np.ndarray) -> None:
 
 @kernel
 def shuffle_each(
-    scores: np.ndarray, members: np.ndarray, bounds: np.ndarray, states: np.ndarray
+    block: np.ndarray, members: np.ndarray, bounds: np.ndarray, states: np.ndarray
 ) -> None:
-    """Shuffle each row of `scores` in place. Rows with equal states and gaps move together."""
+    """Shuffle columns with gaps in place. Those with equal states and gaps move together."""
     present = np.empty_like(members)
-    for lane in range(len(scores)):
-        values, state = scores[lane], states[lane : lane + 1].copy()
+    for lane in range(len(states)):
+        values, state = block[:, lane], states[lane : lane + 1].copy()
         for stratum in range(len(bounds) - 1):
             count = 0
             for i in members[bounds[stratum] : bounds[stratum + 1]]:
                 present[count] = i
                 count += not np.isnan(values[np.uint64(i)])
             _shuffle(values, present[:count], state)
+
+
+@kernel
+def mix(
+    block: np.ndarray, members: np.ndarray, bounds: np.ndarray, state: np.ndarray, coins: np.ndarray
+) -> None:
+    """Part the columns' orders, by swapping random pairs of rows in half of their lanes.
+
+    A row of `coins` is positive in the lanes to swap. Unlike `shuffle_each`, this is not uniform.
+    """
+    partners = np.empty_like(members)
+    for _ in range(_MIXING_ROUNDS):
+        for stratum in range(len(bounds) - 1):
+            rows = members[bounds[stratum] : bounds[stratum + 1]]
+            for i in rows:
+                partners[i] = rows[_below(state, len(rows))]
+        for i in range(len(block)):
+            prefetch_row(block, partners[min(i + _ROWS_AHEAD, len(block) - 1)])
+            swap = row(coins, _below(state, len(coins)))
+            first, second = row(block, i), row(block, partners[i])
+            set_row(block, i, where_positive(swap, second, first))
+            set_row(block, partners[i], where_positive(swap, first, second))
 
 
 @kernel
@@ -69,19 +95,16 @@ def shuffled_sums(
         for stratum in range(len(bounds) - 1):
             _shuffle(order, members[bounds[stratum] : bounds[stratum + 1]], state)
         for i in range(len(block)):
-            for line in range(0, LANES, LINE):
-                prefetch(block, LANES * order[min(i + 12, len(block) - 1)] + line)
-            source, target = block[order[i]], shuffled[i]
-            for lane in range(len(target)):
-                target[lane] = source[lane]
+            prefetch_row(block, order[min(i + _ROWS_AHEAD, len(block) - 1)])
+            set_row(shuffled, i, row(block, order[i]))
             # Following the order's cycle past the gaps permutes the other rows uniformly.
             for lane in range(LANES if has_gaps else 0):
                 j = order[i]
                 if np.isnan(block[i, lane]):
-                    target[lane] = 0
-                while np.isnan(target[lane]):
+                    shuffled[i, lane] = 0
+                while np.isnan(shuffled[i, lane]):
                     j = order[j]
-                    target[lane] = block[j, lane]
+                    shuffled[i, lane] = block[j, lane]
         sums = dense_sums(network[0], network[1], network[2], network[3], network[4], shuffled)
         for k in range(len(sums)):
             for lane in range(LANES):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from ngcs._compute.simd import aligned_zeros
+from ngcs._compute.lanes import as_block
 from ngcs.networks.adjacency import reweighted
 from ngcs.selection.calibrated import kernels
 from ngcs.selection.calibrated.strata import Strata
@@ -39,13 +39,6 @@ class Scale(NamedTuple):
     def take(self, columns: np.ndarray) -> "Scale":
         """For these columns."""
         return Scale(*(field[columns] if len(field) > 1 else field for field in self))
-
-
-def as_block(scores: np.ndarray) -> np.ndarray:
-    """Rows of scores as the columns of a block, padded with zeros to `kernels.LANES`."""
-    block = aligned_zeros(scores.shape[1], kernels.LANES, np.float32)
-    kernels.transpose(scores, block)
-    return block
 
 
 def quadratic(matrix: np.ndarray | sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
@@ -76,10 +69,11 @@ class Statistics:
         self._squared = squared = reweighted(laplacian, laplacian.data**2)
         self.diagonal = diagonal = squared.sum(axis=1)
         if strata.adjusts and embedding.size:
-            left = strata.detrended(strata.centre(np.array(embedding.T, np.float64, order="C")))
-            shares, axes = linalg.eigh(left @ left.T, embedding.T @ embedding)
+            left = strata.centred(embedding)
+            left -= strata.fitted(left)
+            shares, axes = linalg.eigh(left.T @ left, embedding.T @ embedding)
             kept = axes[:, shares > _MIN_SHARE_LEFT]
-            embedding = left.T @ (kept @ np.linalg.pinv(kept))
+            embedding = left @ (kept @ np.linalg.pinv(kept))
         self.embedding = embedding = embedding.astype(np.float32, copy=False)
         self.usable = np.array([embedding.any(), self._hops[0], *self._hops])
         self.network = (
@@ -125,10 +119,10 @@ class Statistics:
     def after_regression(self, scale: Scale, block: np.ndarray) -> Scale:
         """The scale of real columns, which unlike their shuffles have been made residuals."""
         strata = self.strata
-        if not (strata.factors or len(strata.trend)):
+        if not (strata.factors or strata.n_terms):
             return scale
-        lost_trend = np.abs(strata.trend[:1].astype(np.float32) @ block).sum(axis=0) < 1e-3
-        freedom = strata.freedom + len(strata.trend) * ~lost_trend
+        lost_trend = np.abs(strata.single_trend[:, :1].T @ block).sum(axis=0) < 1e-3
+        freedom = strata.freedom + strata.n_terms * ~lost_trend
         shifts = self._regression_shifts[:, lost_trend.astype(int)]
         return scale._replace(
             length=scale.length * (self.n_rows - len(strata.sizes)) / freedom,
@@ -147,11 +141,12 @@ class Statistics:
         return np.mean([self._shifts_of_noise(rng) for _ in range(n_blocks)], axis=0)
 
     def _shifts_of_noise(self, rng: np.random.Generator) -> np.ndarray:
-        noise = rng.standard_normal((kernels.LINE, self.n_rows), np.float32)
-        before = Strata(self.strata.labels).centre(noise)
-        centred = self.strata.centre(before.copy())
-        block = np.vstack([before, centred, self.strata.detrended(centred)])
-        sums = kernels.dense_sums(*self.network, as_block(block / block.std(axis=1, keepdims=True)))
+        noise = as_block(rng.standard_normal((self.n_rows, kernels.LINE), np.float32))
+        before = Strata(self.strata.labels).centre(noise)[:, : kernels.LINE].copy()
+        centred = self.strata.centre(noise)[:, : kernels.LINE]
+        table = np.hstack([before, centred, centred - self.strata.fitted(centred)])
+        spread = np.sqrt(np.einsum("ij,ij->j", table, table) / self.n_rows)
+        sums = kernels.dense_sums(*self.network, as_block(table / spread))
         scores = (
             self.standard_scores(sums, self.plain)[1:].reshape(2, -1, kernels.LINE).mean(axis=2)
         )
@@ -162,11 +157,12 @@ class Statistics:
 
         Shuffles would spread it evenly, and so make too narrow a null.
         """
-        members, sizes = Strata(classes).members, np.bincount(classes).clip(1)[:, None]
+        parts = Strata(classes)
+        members, sizes = parts.members, parts.sizes.clip(1)[:, None]
         between, leverage = compact(members @ self._squared @ members.T), members @ self._leverage
 
         def widen(scale: Scale, block: np.ndarray) -> Scale:
-            variances = members @ np.square(block) / sizes
+            variances = parts.sums(block, squared=True) / sizes
             spread = np.sqrt(np.maximum(quadratic(between, variances) / between.sum(), 1))
             return scale._replace(
                 length=scale.length * np.maximum(leverage @ variances / (leverage.sum() + 1e-9), 1),

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ngcs._compute.arrays import Matrix
+from ngcs._compute.lanes import LANES
 from ngcs._compute.simd import padded_copy
 from ngcs._compute.threads import spans
 from ngcs.networks.adjacency import reweighted
@@ -84,7 +85,7 @@ class ThinColumns:
         )
 
     def draw(self, donors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        picks = (np.arange(kernels.LANES) + rng.random()) * len(donors) / kernels.LANES
+        picks = (np.arange(LANES) + rng.random()) * len(donors) / LANES
         distinct, lanes = np.unique(picks.astype(int), return_inverse=True)
         values = self._values(donors[distinct])[0]
         scale, parts = self._scale(values)[0], []
