@@ -8,7 +8,7 @@ from ngcs._compute.products import multiply_add, product
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("width", [0, 1, 3, 32, 100, 150])
 def test_a_product_is_scipy_s(rng, dtype, width):
-    matrix = sparse.random_array((70, 90), density=0.03, format="csr", dtype=dtype, rng=rng)
+    matrix = sparse.random_array((700, 90), density=0.03, format="csr", dtype=dtype, rng=rng)
     block = rng.normal(size=(width, 90)).T
     for form in (matrix, matrix.toarray()):
         found = product(form, block)

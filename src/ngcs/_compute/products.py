@@ -16,6 +16,7 @@ LANES = 16  # a block's width is a multiple of this
 _ENTRIES_PER_TASK = 2**18
 _CACHED_BYTES = 2**22  # a larger block is fetched ahead of need
 _LINES_AHEAD = 128
+_USES_TO_COPY = 8  # padding a block pays if its rows are read this often
 
 
 def product(matrix: np.ndarray | sparse.csr_array, block: np.ndarray) -> np.ndarray:
@@ -26,14 +27,17 @@ def product(matrix: np.ndarray | sparse.csr_array, block: np.ndarray) -> np.ndar
         tasks = spans(len(matrix), max(8 * _ENTRIES_PER_TASK // max(len(block), 1), 512))
         parallel_map(lambda rows: np.matmul(matrix[rows], block, out=result[rows]), tasks)
         return result
-    if width < 2:
-        return matrix @ block
-    source, target = (
-        aligned_zeros(n, width + -width % LANES, block.dtype) for n in matrix.shape[::-1]
-    )
-    source[:, :width] = block
-    multiply_add(matrix.tocsr(), source, target)
-    return target[:, :width]
+    matrix, padded = matrix.tocsr(), width + -width % LANES
+    if padded > width or not block.flags.c_contiguous:
+        if width == 1 or matrix.nnz < _USES_TO_COPY * len(block):
+            return matrix @ block
+        block, given = aligned_zeros(len(block), padded, block.dtype), block
+        block[:, :width] = given
+    if len(block) != matrix.shape[1]:
+        raise ValueError(f"Cannot multiply shapes {matrix.shape} and {block.shape}.")
+    result = aligned_zeros(matrix.shape[0], padded, block.dtype)
+    multiply_add(matrix, block, result)
+    return result[:, :width]
 
 
 def multiply_add(

@@ -6,11 +6,10 @@ its leading eigenvectors are smooth, so a copy of the map with few, large nodes 
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.csgraph import connected_components
 
 from ngcs._compute.compiler import kernel
 from ngcs._compute.products import product
-from ngcs.networks.adjacency import reweighted
+from ngcs.networks.adjacency import components, reweighted
 
 MOST_WAVES = 60
 _COARSE_NODES = 200
@@ -73,7 +72,7 @@ def _merged(graph: sparse.csr_array, labels: np.ndarray) -> sparse.csr_array:
 
 
 def _coarse_waves(graph: sparse.csr_array, k: int) -> tuple[np.ndarray, np.ndarray]:
-    volumes, pieces = graph.sum(axis=1, dtype=np.float64), connected_components(graph, False)[1]
+    volumes, pieces = graph.sum(axis=1, dtype=np.float64), components(graph)
     sizes = np.bincount(pieces, volumes)
     scale = (sizes[pieces] > sizes.max() / 100) / np.sqrt(np.maximum(volumes, 1e-30))
     constant = scale * volumes / np.linalg.norm(scale * volumes)

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.csgraph import connected_components
 
 from ngcs._compute.compiler import kernel
 from ngcs._compute.products import LANES
 from ngcs._compute.threads import spans
-from ngcs.networks.adjacency import normalized
-from ngcs.networks.subspace import DOUBLE, ROUGH, SINGLE, Noise, block_width, subspace_iteration
+from ngcs.networks.adjacency import components, normalized
+from ngcs.networks.subspace import DOUBLE, SINGLE, Noise, block_width, subspace_iteration
 
 # Up to this many nodes, even eigenvectors that are only noise are converged to full precision.
 EXACT_NODES = 30_000
@@ -110,13 +109,15 @@ def rough_eigenpairs(
     eigenvalues exceed the edge by the fraction `resolution`. The values are their Rayleigh
     quotients. With `until_noise` there may be fewer than `k`, if the last of them is noise.
     """
-    width, edge = block_width(k, ROUGH), noise_edge(matrix)
+    width, edge = block_width(k, SINGLE), noise_edge(matrix)
     if matrix.shape[0] <= 4 * width:
-        return *leading_eigenpairs(matrix, k), edge
+        return *leading_eigenpairs(matrix.astype(np.float64), k), edge
     noise = _noise(matrix, edge, LANES if until_noise else width, resolution)
     noise = noise._replace(ends_search=until_noise)
-    values, vectors, *_ = subspace_iteration(matrix, k, width, ROUGH, noise, budget=300)
-    order = np.lexsort((-values, _tie_groups(np.abs(values), ROUGH.tie)))[:k]
+    # A residual below the resolution turns a vector by less than the network's own noise does.
+    precision = SINGLE._replace(slack=0.4 * resolution / SINGLE.residual)
+    values, vectors, *_ = subspace_iteration(matrix, k, width, precision, noise, budget=300)
+    order = np.lexsort((-values, _tie_groups(np.abs(values), SINGLE.tie)))[:k]
     return values[order], _signed(vectors.take(order, axis=1).astype(np.float64)), edge
 
 
@@ -156,8 +157,7 @@ def _by_component(
     n_nodes = matrix.shape[0]
     if not 1 <= k <= n_nodes:
         raise ValueError(f"Cannot take {k} eigenvectors of a network with {n_nodes} nodes.")
-    # For a symmetric matrix the strong components are the same, and need no transpose.
-    labels = connected_components(matrix, connection="strong")[1]
+    labels = components(matrix)
     sizes = np.bincount(labels)[labels]
     tiny = tiny_last & (sizes**2 < sizes.max())
     pairs: list[_Pair] = []

@@ -29,8 +29,6 @@ class Precision(NamedTuple):
 
 DOUBLE = Precision(np.float64, 1e-10, 1e-9, 1e11)
 SINGLE = Precision(np.float32, 1e-4, 2e-6, 1e5)
-# An error this small turns a vector by far less than the network's own noise does.
-ROUGH = SINGLE._replace(slack=20)
 
 
 class Noise(NamedTuple):

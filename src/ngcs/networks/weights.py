@@ -22,16 +22,17 @@ class Taming(NamedTuple):
     cap: float = 1
     power: float = 0
 
-    def apply(self, adjacency: sparse.csr_array) -> sparse.csr_array:
-        weights = adjacency.data
-        if not self.power:
-            return (
-                adjacency if np.all(weights == 1) else reweighted(adjacency, np.ones(len(weights)))
-            )
-        # The floor keeps squared weights within single precision.
-        weights = np.clip(weights, 1e-12 * self.cap, self.cap)
-        weights /= self.cap
-        return reweighted(adjacency, weights if self.power == 1 else np.sqrt(weights, out=weights))
+    def apply(self, adjacency: sparse.csr_array, dtype: type = float) -> sparse.csr_array:
+        if not self.power and adjacency.dtype == dtype and np.all(adjacency.data == 1):
+            return adjacency
+        weights: np.ndarray = np.ones(adjacency.nnz, dtype)
+        if self.power:
+            with np.errstate(over="ignore"):
+                np.divide(adjacency.data, self.cap, out=weights)
+            # The floor keeps squared weights within single precision.
+            np.clip(weights, 1e-12, 1, out=weights)
+            weights **= self.power
+        return reweighted(adjacency, weights)
 
 
 def tame_weights(adjacency: sparse.csr_array, taming: Taming | None = None) -> sparse.csr_array:
@@ -63,9 +64,10 @@ def choose_taming(adjacency: sparse.csr_array) -> Taming:
     candidates = [Taming(cap, 0.5), Taming(cap, 1)] if lightest < cap else []
     if high_cap > cap:
         candidates += [Taming(high_cap, power) for power in ([1] if candidates else [0.5, 1])]
-    best_contrast = _contrast(best.apply(adjacency)) if candidates else 0.0
+    best_contrast = _contrast(best.apply(adjacency, np.float32)) if candidates else 0.0
     for candidate in candidates:
-        if (contrast := _contrast(candidate.apply(adjacency))) > _MARGIN * best_contrast + 0.005:
+        contrast = _contrast(candidate.apply(adjacency, np.float32))
+        if contrast > _MARGIN * best_contrast + 0.005:
             best, best_contrast = candidate, contrast
     return best
 

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph
 
 from ngcs._compute.products import product
 from ngcs._compute.progress import stage
 from ngcs._compute.threads import own_threads
-from ngcs.networks.adjacency import as_adjacency, normalized, reweighted
+from ngcs.networks.adjacency import as_adjacency, components, normalized, reweighted
 from ngcs.networks.weights import tame_weights
 from ngcs.selection import Selection
 from ngcs.transfer.embedding import Embedding, lazy_walk, unit_rows
@@ -130,7 +129,7 @@ class _Search:
         agreement = np.array([edge_agreement(self.adjacency, labels).sum() for labels in unaided])
         plain_gain = _gain(*unguided)
         # Households, say, are too small for their edges to tell which way to cut the whole.
-        pieces = np.bincount(csgraph.connected_components(self.adjacency, directed=False)[1])
+        pieces = np.bincount(components(self.adjacency))
         if plain.points.size and pieces.max() * n_clusters * _PIECES_A_CLUSTER < self.n_linked:
             return max(fits, key=lambda rival: likelihood_gain(plain.points, rival[1].labels))
         if (most := agreement.max()) * self.n_edges > n_clusters**2 * np.log1p(self.n_edges) / 2:

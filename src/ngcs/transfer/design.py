@@ -14,8 +14,9 @@ from ngcs._compute.threads import parallel_map, spans
 
 # A Gram matrix up to this size is decomposed exactly; beyond it the axes are found by iteration.
 _EXACT_SIZE = 400
-# Up to this many dense columns, their Gram matrix costs less than the products that it replaces.
-_GRAM_COLUMNS = 1500
+# Up to this size, a dense table's Gram matrix costs less than the products that it replaces; that
+# of its rows only if they are this many times fewer than its columns.
+_DENSE_SIZE, _WIDE = 1500, 10
 _POWER_STEPS = 4
 _STRIP = 64
 _FACTOR_STEPS, _LEAST_NOISE = 8, 0.05
@@ -47,7 +48,9 @@ def squared(Z: Matrix) -> Matrix:
 def centred_kernel(Z: Matrix) -> np.ndarray:
     """The inner products of the rows of `Z`, once its columns are centred."""
     kernel = Z @ Z.T
-    kernel = kernel if isinstance(kernel, np.ndarray) else kernel.toarray()
+    kernel = (kernel if isinstance(kernel, np.ndarray) else kernel.toarray()).astype(
+        float, copy=False
+    )
     means = kernel.mean(axis=0)
     kernel -= means
     kernel -= (means - means.mean())[:, None]
@@ -67,10 +70,10 @@ class Design:
         self.mean = (sums / self.n_rows).astype(np.float32)
         self.variances = np.maximum(squares / self.n_rows - self.mean**2, 0)
         self.removed = np.empty((self.n_columns, 0), np.float32)
-        self.has_few_rows = self.n_rows <= min(_EXACT_SIZE, self.n_columns - 1)
-        self._uses_gram = isinstance(Z, np.ndarray) and self.n_columns <= min(
-            self.n_rows, _GRAM_COLUMNS
-        )
+        dense_size = _DENSE_SIZE if isinstance(Z, np.ndarray) else 0
+        most_rows = max(_EXACT_SIZE, min(dense_size, self.n_columns // _WIDE))
+        self._has_few_rows = self.n_rows <= min(most_rows, self.n_columns - 1)
+        self._uses_gram = self.n_columns <= min(self.n_rows, dense_size)
 
     def without_removed(self, coefficients: np.ndarray) -> np.ndarray:
         if not self.removed.size:
@@ -100,24 +103,28 @@ class Design:
     def _gram(self) -> np.ndarray:
         return self.Z.T @ self.Z - self.n_rows * np.outer(self.mean, self.mean)
 
+    @cached_property
+    def _row_gram(self) -> np.ndarray:
+        return centred_kernel(self.Z)
+
     def _row_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
-        """The eigenvalues and vectors of the rows' inner products."""
-        Z = self.Z.astype(np.float64)
-        ignored = Z @ self.removed
-        return np.linalg.eigh(centred_kernel(Z) - centred_kernel(ignored))
+        """The eigenvalues and vectors of the rows' inner products, as far as they pass rounding."""
+        squares, vectors = np.linalg.eigh(self._row_gram - centred_kernel(self.Z @ self.removed))
+        kept = squares > 1e-6 * self.n_rows * (self.variances.sum() + self.mean @ self.mean)
+        return squares[kept], vectors[:, kept]
 
     def principal_axes(self, rank: int) -> tuple[np.ndarray, np.ndarray]:
         """The variances along the leading `rank` axes, and the axes; fewer if the rank is lower."""
         if min(self.n_rows, self.n_columns) == 0:
             return np.empty(0), np.empty((self.n_columns, 0), np.float32)
-        if self.has_few_rows:
+        if self._has_few_rows:
             squares, vectors = self._row_spectrum()
         else:
             basis = self._leading_basis(rank)
             scores = self.times(basis).astype(np.float64)
             squares, vectors = np.linalg.eigh(scores.T @ scores)
         kept = np.flatnonzero(squares > 1e-7 * self.n_rows * self.variances.sum())[::-1][:rank]
-        if self.has_few_rows:
+        if self._has_few_rows:
             axes = self.transposed_times(vectors[:, kept] / np.sqrt(squares[kept]))
         else:
             axes = self.without_removed(basis @ vectors[:, kept].astype(np.float32))
@@ -141,10 +148,8 @@ class Design:
         With few rows they are exact instead.
         """
         targets = (targets - targets.mean(axis=0)).astype(np.float32)
-        if self.has_few_rows:
+        if self._has_few_rows:
             squares, vectors = self._row_spectrum()
-            kept = squares > 1e-9 * squares[-1]
-            vectors = vectors[:, kept]
             return self.transposed_times(
                 vectors / (squares[kept] + penalty) @ (vectors.T @ targets)
             )
@@ -212,7 +217,7 @@ class JoinedDesign(Design):
         self.n_rows, self.n_columns = left.n_rows, left.n_columns + right.n_columns
         self.variances = np.r_[left.variances, right.variances]
         self.removed = np.empty((self.n_columns, 0), np.float32)
-        self.has_few_rows = self._uses_gram = False
+        self._has_few_rows = self._uses_gram = False
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         upper, lower = np.split(coefficients, [self.left.n_columns])

@@ -279,7 +279,8 @@ def _guided_maps(
 def _by_rows(X: Matrix, function: Callable[[Matrix], np.ndarray], width: int) -> np.ndarray:
     """Apply `function`, whose result is `width` wide, to a few rows at a time, in threads."""
     X = X if isinstance(X, np.ndarray) else X.tocsr()
-    height = _CELLS_AT_ONCE // (width + X.size // X.shape[0] + 1) + 1
+    # With fewer rows than that width, reading the loadings would cost more than using them.
+    height = max(_CELLS_AT_ONCE // (width + X.size // X.shape[0] + 1), width) + 1
     return np.concatenate(parallel_map(lambda rows: function(X[rows]), spans(X.shape[0], height)))
 
 

@@ -10,7 +10,7 @@ from ngcs._compute.products import LANES, multiply_add, product
 from ngcs._compute.simd import aligned_zeros
 from ngcs._compute.softmax import to_probabilities
 
-_PROBED_NODES = 2500
+_PROBED_NODES, _PROBED_EDGES = 2500, 250_000
 _SCORED_ROWS = 8000
 
 
@@ -105,7 +105,10 @@ def _neighbour_correlation(
     n_clusters: int,
 ) -> float:
     """ρ, from evenly spaced nodes."""
-    step = len(labels) // _PROBED_NODES + 1
+    step = (
+        max(len(labels) // _PROBED_NODES, min(len(indices) // _PROBED_EDGES, len(labels) // 100))
+        + 1
+    )
     counts = np.zeros(((len(labels) - 1) // step + 1, n_clusters))
     mix, sizes = np.ones((n_clusters, n_clusters)), np.full(n_clusters, float(n_clusters))
     for probe in range(len(counts)):
