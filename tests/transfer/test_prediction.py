@@ -19,13 +19,23 @@ def rmse(a, b):
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
-def test_ridge_and_axes_match_plain_linear_algebra(rng, store):
-    Z, targets = rng.poisson(0.3, (80, 30)).astype(float), rng.normal(size=(80, 2))
+@pytest.mark.parametrize("shape", [(80, 30), (30, 80), (450, 420)])
+@pytest.mark.parametrize("n_removed", [0, 2])
+def test_ridge_and_axes_match_plain_linear_algebra(rng, store, shape, n_removed):
+    rates = 0.2 + np.eye(7)[np.arange(shape[0]) % 7][:, np.arange(shape[1]) % 7]
+    Z, targets = rng.poisson(rates).astype(float), rng.normal(size=(shape[0], 70))
+    removed = np.linalg.qr(rng.normal(size=(shape[1], n_removed)))[0]
     centred, design = Z - Z.mean(axis=0), Design(store(Z))
-    exact = np.linalg.solve(centred.T @ centred + 2 * np.eye(30), centred.T @ targets)
-    np.testing.assert_allclose(design.ridge(targets, 2, 100), exact, atol=1e-4)
-    variances = np.linalg.svd(centred)[1][:5] ** 2 / 80
-    np.testing.assert_allclose(design.principal_axes(5)[0], variances, rtol=1e-4)
+    centred -= centred @ removed @ removed.T
+    design.removed = removed.astype(np.float32)
+    exact = np.linalg.solve(centred.T @ centred + 20 * np.eye(shape[1]), centred.T @ targets)
+    np.testing.assert_allclose(design.ridge(targets, 20, 100), exact, atol=1e-4)
+    expected = np.linalg.svd(centred)[1][:5] ** 2 / shape[0]
+    variances, axes = design.principal_axes(5)
+    np.testing.assert_allclose(variances, expected, rtol=1e-3)
+    np.testing.assert_allclose(
+        np.cov(centred @ axes, rowvar=False, ddof=0), np.diag(variances), atol=1e-3
+    )
 
 
 @pytest.mark.parametrize("kind", ["measurements", "words"])

@@ -150,9 +150,7 @@ class Design:
         targets = (targets - targets.mean(axis=0)).astype(np.float32)
         if self._has_few_rows:
             squares, vectors = self._row_spectrum()
-            return self.transposed_times(
-                vectors / (squares[kept] + penalty) @ (vectors.T @ targets)
-            )
+            return self.transposed_times(vectors / (squares + penalty) @ (vectors.T @ targets))
         if targets.shape[1] > _STRIP and start is None:
             return by_strips(lambda strip: self.ridge(strip, penalty, steps), targets)
         ridge = np.float32(penalty)
