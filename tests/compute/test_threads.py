@@ -15,7 +15,6 @@ from ngcs._compute.threads import (
     parallel_map,
     stop_if_abandoned,
     thread_count,
-    without_openmp,
 )
 
 PATIENCE = 60  # seconds; reached only when a test fails
@@ -46,19 +45,7 @@ def test_overlapping_fits_leave_blas_as_it_was(two_threads):
     assert threadpool_info() == before
 
 
-def test_overlapping_calls_to_scikit_learn_leave_the_pools_as_they_were(two_threads, rng):
-    points, before = rng.normal(size=(500, 3)), threadpool_info()
-
-    def cluster(_):
-        with own_threads(), without_openmp():
-            KMeans(3, n_init=3).fit(points)
-            return {
-                pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"
-            }
-
-    with ThreadPoolExecutor(2) as pool:
-        assert set().union(*pool.map(cluster, range(12))) <= {1}
-    assert threadpool_info() == before
+  assert threadpool_info() == before
 
 
 def test_an_interrupt_ends_the_running_tasks(two_threads):

@@ -109,9 +109,7 @@ def test_shuffles_stay_inside_strata_and_off_gaps_and_are_uniform(rng):
     no_edges = np.zeros(61, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
     network = (*no_edges, np.zeros(60, np.float32), np.eye(60, dtype=np.float32))
     block = as_block(values[:, None])
-    sums = shuffling.shuffled_sums(
-        network, block, True, *strata, shuffling.seeds(rng, 1), 2000, block.copy()
-    )
+    sums = shuffling.shuffled_sums(network, block, True, *strata, shuffling.seeds(rng, 1), 2000)
     for shuffled in (np.nan_to_num(each.T), sums[4:, ::64].T):
         assert not shuffled[:, ~present].any()
         origins = shuffled[:, present].astype(int)
@@ -126,8 +124,8 @@ def test_mixing_keeps_values_in_their_lane_and_stratum_and_parts_the_copies(rng)
     coins = as_block(rng.normal(size=(64, 32)).repeat(2, axis=1))
     shuffling.mix(block, members.indices, members.indptr, shuffling.seeds(rng, 1), coins)
     origins = block.astype(int)
-    assert np.all(np.sort(origins, axis=0).T == np.arange(3000))
-    assert np.all(labels[origins].T == labels)
+    assert np.all(np.arange(3000) == np.sort(origins, axis=0).T)
+    assert np.all(labels == labels[origins].T)
     np.testing.assert_array_equal(origins[:, ::2], origins[:, 1::2])
     assert np.mean(origins[:, 2:] == origins[:, :-2]) < 0.06
 

@@ -9,7 +9,7 @@ from numba.core import cgutils
 from scipy import sparse
 
 from ngcs._compute.compiler import kernel
-from ngcs._compute.simd import _compiled_as, _spread, aligned_zeros
+from ngcs._compute.simd import _compiled_as, _spread, aligned_zeros, weighted_row_sum
 from ngcs._compute.threads import parallel_map, spans
 
 LANES = 16  # a block's width is a multiple of this
@@ -157,3 +157,17 @@ def _multiply_add(
             first += 2 * LANES
         if first < width:
             _update_row(entries, span, source, target, (i, first), (factor, keep), 16)
+
+
+@kernel
+def project_sparse(
+    starts: np.ndarray, stops: np.ndarray, rows: np.ndarray, values: np.ndarray, block: np.ndarray
+) -> np.ndarray:
+    """Sparse columns, whose entries lie from `starts` to `stops`, times a padded block."""
+    products = np.empty((len(starts), block.shape[1]), block.dtype)
+    for column in range(len(products)):
+        span = slice(starts[column], stops[column])
+        for first in range(0, block.shape[1], LANES):
+            target = products[column][first:]
+            weighted_row_sum(rows[span], values[span], block, first, LANES, target)
+    return products

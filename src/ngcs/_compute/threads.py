@@ -31,8 +31,8 @@ _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default
 
 
 @cache
-def _pools(module: str = "scipy.linalg") -> ThreadpoolController:
-    import_module(module)  # the libraries that it brings must be loaded to be seen
+def _pools() -> ThreadpoolController:
+    import_module("scipy.linalg")  # the libraries that it brings must be loaded to be seen
     return ThreadpoolController()
 
 
@@ -100,17 +100,6 @@ def own_threads() -> Iterator[None]:
             _map.reset(token)
             abandoned.set()
             pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def without_openmp() -> Iterator[None]:
-    """Run scikit-learn's compiled code on one thread and one call at a time.
-
-    OpenMP's threads would hang a worker that is forked later, and overlapping calls would leave
-    BLAS at the limit that they set. Do not call `parallel_map` inside.
-    """
-    with _lock, _pools("sklearn").limit(limits=1):
-        yield
 
 
 def stop_if_abandoned() -> None:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ngcs.networks.weights import Taming
 from ngcs.selection.depth import Depth
 from ngcs.selection.thresholds import apply_threshold, log_qvalues
 
@@ -49,6 +50,8 @@ class Selection:
         Whether columns were standardised; NG-Clu and NG-Reg do likewise.
     depth : Depth or None
         The row totals that were allowed for, if any; `totals_note` says so in words.
+    taming : Taming or None
+        How the weights were capped; None for the paper's method.
     """
 
     method: str
@@ -64,6 +67,7 @@ class Selection:
     embedding: np.ndarray
     standardized: bool = True
     depth: Depth | None = None
+    taming: Taming | None = None
 
     @classmethod
     def of(

@@ -11,9 +11,10 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from ngcs._compute.arrays import Matrix, Nuisance, as_covariates, require_finite
 from ngcs._compute.progress import stage
 from ngcs._compute.threads import own_threads
+from ngcs._compute.transposition import by_columns
 from ngcs.networks.adjacency import as_adjacency
 from ngcs.networks.maps import is_map
-from ngcs.networks.weights import tame_weights
+from ngcs.networks.weights import choose_taming
 from ngcs.selection.calibrated import PARTS, calibrated_tests
 from ngcs.selection.calibrated.embedding import network_spectrum
 from ngcs.selection.calibrated.nuisance import as_nuisance
@@ -132,12 +133,15 @@ def select_covariates(
     if X.shape[0] > _CACHED_NODES and sparse.issparse(X) and is_map(adjacency):
         # With neighbours near each other in memory, every pass over the map is much faster.
         order = reverse_cuthill_mckee(adjacency, symmetric_mode=True)
-        back, X, adjacency = np.argsort(order), X[order], adjacency[order][:, order]
+        back, X = np.argsort(order), by_columns(X, order)
+        # The matrix is symmetric, so each transposition can order one of its sides.
+        adjacency = by_columns(by_columns(adjacency, order).T, order).T
         nuisance = Nuisance(*(part[order] for part in nuisance))
         totals = totals[order] if isinstance(totals, np.ndarray) else totals
-    X = X if isinstance(X, np.ndarray) else X.tocsc()
+    X = X if isinstance(X, np.ndarray) else by_columns(X)
     with stage("Embedding the network"):
-        adjacency = tame_weights(adjacency)
+        taming = choose_taming(adjacency)
+        adjacency = taming.apply(adjacency)
         spectrum = network_spectrum(adjacency, n_components)
     table = count_table(totals, X, categorical, spectrum.vectors)
     seed = int(np.random.default_rng(random_state).integers(2**63))
@@ -159,6 +163,7 @@ def select_covariates(
         scores=np.abs(tests.log_pvalues) / np.log(10),
         eigenvalues=spectrum.values,
         embedding=spectrum.vectors[back].astype(np.float64, copy=False),
+        taming=taming,
         depth=table and table.depth._replace(totals=table.depth.totals[back]),
     )
 

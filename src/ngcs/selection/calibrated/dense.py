@@ -10,7 +10,7 @@ from ngcs._compute.lanes import LANES, as_block
 from ngcs._compute.simd import aligned_zeros
 from ngcs._compute.threads import spans
 from ngcs.selection.calibrated import shuffling
-from ngcs.selection.calibrated.kernels import dense_sums, spread_out
+from ngcs.selection.calibrated.kernels import spread_out
 from ngcs.selection.calibrated.statistics import Scale, Statistics
 from ngcs.selection.calibrated.strata import Strata
 
@@ -50,7 +50,7 @@ class DenseColumns:
         scale = self._scale(block)
         if self.has_gaps:
             np.nan_to_num(block, copy=False)
-        sums = dense_sums(*statistics.network, block)
+        sums = statistics.sums(block)
         lanes = slice(moments.shape[1])
         own_scale = statistics.after_regression(scale, block)
         if self.widen is not None:
@@ -101,11 +101,9 @@ class DenseColumns:
             coins = (rng.random((LANES, per_block)) - 0.5).repeat(self.width, axis=1)
             shuffling.mix(block, *strata, shuffling.seeds(rng, 1), as_block(coins))
         n_orders = -(-count // per_block)
-        workspace = aligned_zeros(len(block), LANES, np.float32)
         sums = shuffling.shuffled_sums(
-            statistics.network, block, self.has_gaps, *strata, shuffling.seeds(rng, 1), n_orders,
-            workspace,
-        )  # fmt: skip
+            statistics.network, block, self.has_gaps, *strata, shuffling.seeds(rng, 1), n_orders
+        )
         scale = self._scale(block).take(np.tile(np.arange(LANES), n_orders))
         standard = self._standard_scores(sums, scale, moments)
         if self.width > 1:

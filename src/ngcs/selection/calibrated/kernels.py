@@ -7,12 +7,12 @@ from numba.extending import register_jitable
 
 from ngcs._compute.compiler import kernel
 from ngcs._compute.lanes import LANES, row, set_row, zeros
-from ngcs._compute.simd import prefetch, weighted_row_sum
+from ngcs._compute.simd import prefetch
 
 N_SUMS = 4  # rows of `dense_sums` before the projections
 LINE = 16  # single-precision numbers in a cache line
 _TILE_ROWS = 64
-_CACHED_ROWS, _EDGES_AHEAD = 8192, 16
+_CACHED_ROWS, _EDGES_AHEAD = 8192, 32
 
 
 @register_jitable
@@ -30,8 +30,9 @@ def dense_sums(
     diagonal: np.ndarray,
     directions: np.ndarray,
     block: np.ndarray,
+    order: np.ndarray,
 ) -> np.ndarray:
-    """x'Lx, ‖Lx‖², Σ diagonal·x², Σ x(Lx)², then directions @ x, for each column of the block."""
+    """x'Lx, ‖Lx‖², Σ diagonal·x², Σ x(Lx)², then directions @ x, for each x in block[order]."""
     # Directions go four at a time. Those too many repeat the last, and are dropped.
     sums, last = np.zeros((N_SUMS + len(directions) + 3, LANES)), len(directions) - 1
     unsigned, is_large, last_edge = np.uint64, len(block) > _CACHED_ROWS, len(indices) - 1
@@ -40,18 +41,19 @@ def dense_sums(
         tile = unsigned(start), unsigned(min(start + _TILE_ROWS, len(block)))
         a = b = c = d = zeros(block)
         for i in range(*tile):
-            x, y = row(block, i), zeros(block)
+            x, y = row(block, order[i]), zeros(block)
             for edge in range(unsigned(indptr[i]), unsigned(indptr[i + unsigned(1)])):
                 if is_large:
-                    prefetch_row(block, indices[min(np.int64(edge) + _EDGES_AHEAD, last_edge)])
-                y = y + row(block, indices[edge]) * weights[edge]
+                    coming = indices[unsigned(min(np.int64(edge) + _EDGES_AHEAD, last_edge))]
+                    prefetch_row(block, order[unsigned(coming)])
+                y = y + row(block, order[unsigned(indices[edge])]) * weights[edge]
             a, b, c, d = a + x * y, b + y * y, c + x * x * diagonal[i], d + x * y * y
         _add_rows(sums, 0, a, b, c, d)
         for k in range(0, len(directions), 4):
             k1, k2, k3 = min(k + 1, last), min(k + 2, last), min(k + 3, last)
             a = b = c = d = zeros(block)
             for i in range(*tile):
-                x = row(block, i)
+                x = row(block, order[i])
                 a, b = a + x * directions[k, i], b + x * directions[k1, i]
                 c, d = c + x * directions[k2, i], d + x * directions[k3, i]
             _add_rows(sums, N_SUMS + k, a, b, c, d)
@@ -79,20 +81,6 @@ def spread_out(
                 block[np.uint64(rows[entry]), lane] = values[entry]
                 entry += np.uint64(1)
             done[lane] = entry
-
-
-@kernel
-def project_sparse(
-    starts: np.ndarray, rows: np.ndarray, values: np.ndarray, loadings: np.ndarray
-) -> np.ndarray:
-    """The columns of a CSC matrix times `loadings`, whose width is a multiple of `LINE`."""
-    products = np.empty((len(starts) - 1, loadings.shape[1]), np.float32)
-    for column in range(len(products)):
-        span = slice(starts[column], starts[column + 1])
-        for first in range(0, loadings.shape[1], LINE):
-            target = products[column][first:]
-            weighted_row_sum(rows[span], values[span], loadings, first, LINE, target)
-    return products
 
 
 @kernel

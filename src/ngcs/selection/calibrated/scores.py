@@ -16,21 +16,29 @@ from numba.extending import register_jitable
 from scipy import sparse, special
 
 from ngcs._compute.compiler import kernel
+from ngcs._compute.simd import aligned_zeros
+from ngcs._compute.threads import spans, stop_if_abandoned
 
 _TILE_ROWS = 32
+# Larger temporaries would each come fresh from the system, which costs as much as the sort.
+_CELLS_PER_SORT = 2**20
 
 
 def dense_normal_scores(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The standardised scores of each column."""
-    values = np.require(values, np.float64, requirements=["C", "W"])
     n_rows, n_columns = values.shape
-    # Measuring from the end nearer zero keeps small differences on top of a large offset.
-    origin = np.clip(0, *_extremes(values))
-    keys = np.empty((n_columns, n_rows), np.int64)
-    _pack(values, origin, n_rows.bit_length(), keys)
-    keys.sort(axis=1)
-    scores, moments = _scores(n_rows * np.arange(n_columns + 1), keys.ravel(), n_rows)
-    return scores.reshape(keys.shape).T, moments
+    scores, moments = aligned_zeros(n_rows, n_columns, np.float32), np.empty((3, n_columns))
+    for part in spans(n_columns, 8 * max(1, _CELLS_PER_SORT // n_rows // 8)):
+        stop_if_abandoned()
+        columns = np.require(values[:, part], np.float64, requirements=["C", "W"])
+        # Measuring from the end nearer zero keeps small differences on top of a large offset.
+        origin = np.clip(0, *_extremes(columns))
+        keys = np.empty(columns.shape[::-1], np.int64)
+        _pack(columns, origin, n_rows.bit_length(), keys)
+        keys.sort(axis=1)
+        found, moments[:, part] = _scores(n_rows * np.arange(len(keys) + 1), keys.ravel(), n_rows)
+        scores[:, part] = found.reshape(keys.shape).T
+    return scores, moments
 
 
 def sparse_normal_scores(columns: sparse.csc_array) -> tuple[sparse.csc_array, np.ndarray]:

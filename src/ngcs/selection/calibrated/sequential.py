@@ -8,12 +8,16 @@ from ngcs.selection.calibrated import combining
 from ngcs.selection.calibrated.columns import Observed
 from ngcs.selection.calibrated.null import Group
 from ngcs.selection.calibrated.statistics import Statistics
-from ngcs.selection.calibrated.tails import ENOUGH_EXCEEDANCES, tail_probability
+from ngcs.selection.calibrated.tails import (
+    ENOUGH_EXCEEDANCES,
+    FEWEST_TO_EXTRAPOLATE,
+    tail_probability,
+)
 
 # Work is counted in edge visits, which take about a nanosecond.
 _FIRST_WORK = 1e7
 # What a group may spend on doubt. Where its tail cannot be fitted, less loses discoveries.
-_SMOOTH_WORK, _ROUGH_WORK = 2.5e7, 1e8
+_SMOOTH_WORK, _ROUGH_WORK = 1.6e7, 1e8
 _FEWEST_DRAWS, _AMPLE_DRAWS, _DRAWS_PER_COLUMN, _GROWTH = 512, 2048, 4, 3
 # An extrapolated p-value this many times below the cut needs no more draws.
 _FAR_BEYOND = 100
@@ -71,7 +75,9 @@ def _draws_to_extrapolate(group: Group) -> float:
 
 
 def _most_draws(group: Group) -> float:
-    return max((_SMOOTH_WORK if group.is_smooth else _ROUGH_WORK) / group.cost, _FEWEST_DRAWS)
+    if group.is_smooth:
+        return max(_SMOOTH_WORK / group.cost, FEWEST_TO_EXTRAPOLATE)
+    return max(_ROUGH_WORK / group.cost, _FEWEST_DRAWS)
 
 
 def _needed_draws(
@@ -85,8 +91,9 @@ def _needed_draws(
     n_draws, least = group.n_draws, _draws_to_extrapolate(group)
     if n_draws < least and np.any(is_candidate & (counts == 0)):
         return least
-    most = min(_most_draws(group), ENOUGH_EXCEEDANCES / cuts.sum())
-    if not 0 < n_draws < most:
+    most, enough = _most_draws(group), ENOUGH_EXCEEDANCES / cuts.sum()
+    # Less than twice the draws would tell little more.
+    if not 0 < n_draws < min(most / 2, enough):
         return 0
     far_beyond = np.exp(log_pvalues) < cuts / _FAR_BEYOND
     clearly_in = np.any((counts + 2 * np.sqrt(counts) + 4 < cuts * n_draws) | far_beyond, axis=0)
@@ -95,4 +102,4 @@ def _needed_draws(
     in_doubt = fewest < ENOUGH_EXCEEDANCES and (
         fewest == 0 or special.gammainc(fewest, cuts.sum() * n_draws) > _RISK
     )
-    return min(_GROWTH * n_draws, most) if in_doubt else 0
+    return min(_GROWTH * n_draws, most, enough) if in_doubt else 0

@@ -83,29 +83,26 @@ def shuffled_sums(
     bounds: np.ndarray,
     state: np.ndarray,
     count: int,
-    shuffled: np.ndarray,
 ) -> np.ndarray:
-    """`dense_sums` for `count` orders of the block's rows, side by side. `shuffled` is workspace.
+    """`dense_sums` for `count` orders of the block's rows, side by side.
 
     On a small network, threads would spend longer waiting for the GIL than in one `dense_sums`.
     """
     table = np.zeros((N_SUMS + len(network[4]), count * LANES))
-    order = np.arange(len(block))
+    order, in_place = np.arange(len(block), dtype=np.int32), np.arange(len(block), dtype=np.int32)
+    shuffled = np.empty((len(block) * has_gaps, LANES), np.float32)
     for draw in range(count):
         for stratum in range(len(bounds) - 1):
             _shuffle(order, members[bounds[stratum] : bounds[stratum + 1]], state)
-        for i in range(len(block)):
-            prefetch_row(block, order[min(i + _ROWS_AHEAD, len(block) - 1)])
-            set_row(shuffled, i, row(block, order[i]))
-            # Following the order's cycle past the gaps permutes the other rows uniformly.
-            for lane in range(LANES if has_gaps else 0):
-                j = order[i]
-                if np.isnan(block[i, lane]):
-                    shuffled[i, lane] = 0
-                while np.isnan(shuffled[i, lane]):
-                    j = order[j]
-                    shuffled[i, lane] = block[j, lane]
-        sums = dense_sums(network[0], network[1], network[2], network[3], network[4], shuffled)
+        for i in range(len(shuffled)):
+            for lane in range(LANES):
+                # Following the order's cycle past the gaps permutes the other rows uniformly.
+                j, value = order[i], np.float32(0 if np.isnan(block[i, lane]) else np.nan)
+                while np.isnan(value):
+                    j, value = order[j], block[j, lane]
+                shuffled[i, lane] = value
+        values, rows = (shuffled, in_place) if has_gaps else (block, order)
+        sums = dense_sums(network[0], network[1], network[2], network[3], network[4], values, rows)
         for k in range(len(sums)):
             for lane in range(LANES):
                 table[k, draw * LANES + lane] = sums[k, lane]

@@ -116,6 +116,10 @@ class Statistics:
         ]
         return float(min(0.1 * np.sqrt(n_edges), 0.1 * min(n_rows)))
 
+    def sums(self, block: np.ndarray) -> np.ndarray:
+        """`kernels.dense_sums` of a block as it stands."""
+        return kernels.dense_sums(*self.network, block, np.arange(self.n_rows, dtype=np.int32))
+
     def after_regression(self, scale: Scale, block: np.ndarray) -> Scale:
         """The scale of real columns, which unlike their shuffles have been made residuals."""
         strata = self.strata
@@ -146,7 +150,7 @@ class Statistics:
         centred = self.strata.centre(noise)[:, : kernels.LINE]
         table = np.hstack([before, centred, centred - self.strata.fitted(centred)])
         spread = np.sqrt(np.einsum("ij,ij->j", table, table) / self.n_rows)
-        sums = kernels.dense_sums(*self.network, as_block(table / spread))
+        sums = self.sums(as_block(table / spread))
         scores = (
             self.standard_scores(sums, self.plain)[1:].reshape(2, -1, kernels.LINE).mean(axis=2)
         )
@@ -195,9 +199,7 @@ class Statistics:
             sums = reweighted(members, direction[members.indices]) @ present
             length -= np.sum(variances * sums**2 / np.maximum(sizes, 1), axis=0)
         # The means shrink with the share of the edges, or paths, that the gaps leave to a row.
-        left, whole = (
-            kernels.dense_sums(*self.network, mask) for mask in (present, np.ones_like(present))
-        )
+        left, whole = self.sums(present), self.sums(np.ones_like(present))
         n_rows = np.maximum(sizes.sum(axis=0), 1)
         shares = np.array([left[0] / whole[0], (left[1] - left[2]) / (whole[1] - whole[2] + 1e-9)])
         one_hop, two_hop = self._hop_means @ variances * shares * self.n_rows / n_rows

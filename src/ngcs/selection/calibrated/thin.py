@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ngcs._compute.arrays import Matrix
 from ngcs._compute.lanes import LANES
+from ngcs._compute.products import project_sparse
 from ngcs._compute.simd import padded_copy
 from ngcs._compute.threads import spans
 from ngcs.networks.adjacency import reweighted
@@ -123,7 +124,7 @@ class ThinColumns:
         """The rows of `kernels.dense_sums`, for the centred columns."""
         values = values if self.is_ranked else values / self._baseline[rows]
         sums = kernels.sparse_sums(*self.statistics.network[:4], starts, rows, values)
-        products = kernels.project_sparse(starts, rows, values, self._loadings).T
+        products = project_sparse(starts[:-1], starts[1:], rows, values, self._loadings).T
         means = products[3].astype(np.float64) / self.statistics.n_rows
         sums += means * (means * self._centring_totals - 2 * products[:3])
         return np.vstack([sums, np.zeros(len(means)), products[4 : self._n_loadings]])

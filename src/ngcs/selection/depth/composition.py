@@ -6,6 +6,8 @@ If a tenth of the genes double in one region, its totals rise, and every other g
 import numpy as np
 from scipy import special
 
+from ngcs._compute.products import project_sparse
+from ngcs._compute.simd import padded_copy
 from ngcs.selection.depth.sums import Sums, lifted
 
 _PROBES, _DIRECTIONS, _ROUNDS = 100, 12, 3
@@ -17,19 +19,20 @@ _FALSE_ALARMS = 1e-3
 
 
 def without_composition(
-    sums: Sums, totals: np.ndarray, weights: np.ndarray, positions: np.ndarray
+    sums: Sums, totals: np.ndarray, weights: np.ndarray, follows: np.ndarray, positions: np.ndarray
 ) -> np.ndarray:
     """The `totals`, summed anew without the odd columns if the typical one leans along `positions`.
 
-    `weights` are those with which the columns entered the totals.
+    `weights` are those with which the columns entered the totals, and `follows` marks the
+    columns that depth scales.
     """
     complete = (sums.by_column > 0) & (np.diff(sums.gaps.indptr) == 0)
-    usable = np.flatnonzero(complete & sums.follow(lifted(totals)))
+    usable = np.flatnonzero(complete & follows)
     probes = usable[np.argsort(-sums.by_column[usable], kind="stable")[:_PROBES]]
     for _ in range(_ROUNDS if len(probes) >= 8 else 0):
         exposure = lifted(totals)
         directions = _directions(positions[:, :_DIRECTIONS], exposure)
-        leans, errors = _leans(Sums(sums.values[:, probes]), exposure, directions)
+        leans, errors = _leans(sums, probes, exposure, directions)
         common, n_directions = np.median(leans, axis=0), directions.shape[1]
         by_chance = special.chdtri(n_directions, 0.5)
         before, after = (
@@ -41,7 +44,7 @@ def without_composition(
         is_real = common @ common > error * special.chdtri(n_directions, _FALSE_ALARMS)
         if not (is_real and before - after > _EXPLAINED * max(before - _WITH_ODD_COLUMNS, 0)):
             break
-        leans, errors = _leans(sums, exposure, directions)
+        leans, errors = _leans(sums, np.arange(len(weights)), exposure, directions)
         is_odd = np.sum((leans - common) ** 2, axis=1) > errors * special.chdtri(n_directions, 0.05)
         kept = weights * ~(is_odd & complete)
         if kept @ sums.by_column < 0.3 * (weights @ sums.by_column):
@@ -60,12 +63,21 @@ def _directions(positions: np.ndarray, exposure: np.ndarray) -> np.ndarray:
 
 
 def _leans(
-    sums: Sums, exposure: np.ndarray, directions: np.ndarray
+    sums: Sums, columns: np.ndarray, exposure: np.ndarray, directions: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean position of each column's counts, and its variance if the column is unrelated."""
-    sizes = np.maximum(sums.by_column, 1)
-    rates = sizes / exposure.sum()
-    scatter = sums.squares.sum(axis=0) - rates * (
-        2 * sums.down(exposure) - rates * (exposure @ exposure)
+    table, sizes = sums.values, np.maximum(sums.by_column[columns], 1)
+    loadings = np.column_stack([exposure.astype(np.float32), directions])
+    products = project_sparse(
+        table.indptr[columns],
+        table.indptr[columns + 1],
+        table.indices,
+        table.data,
+        padded_copy(loadings, loadings.shape),
     )
-    return sums.values.T @ directions / sizes[:, None], np.maximum(scatter, sizes) / sizes**2
+    rates = sizes / exposure.sum()
+    scatter = sums.squares_by_column[columns] - rates * (
+        2 * products[:, 0] - rates * (exposure @ exposure)
+    )
+    leans = products[:, 1 : loadings.shape[1]] / sizes[:, None]
+    return leans, np.maximum(scatter, sizes) / sizes**2

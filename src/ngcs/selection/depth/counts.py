@@ -10,6 +10,7 @@ from scipy import sparse
 from ngcs._compute.arrays import Matrix
 from ngcs._compute.compiler import kernel
 from ngcs._compute.threads import spans
+from ngcs._compute.transposition import by_columns
 
 _PROBE_CELLS, _PROBE_ROWS = 50_000, 32
 _LOG_BASES = (np.e, 2.0, 10.0, None)
@@ -139,7 +140,7 @@ def _as_csc(X: Matrix) -> sparse.csc_array:
             parts = spans(X.shape[1], max(1, 2**22 // len(X)))
             columns = [_compressed(np.array(X[:, part].T, np.float32, order="C")) for part in parts]
             return sparse.csc_array(sparse.hstack(columns, format="csc"))
-        X = X.tocsc()
+        X = by_columns(X)
         values = sparse.csc_array(
             (X.data.astype(np.float32, copy=False), X.indices, X.indptr), X.shape
         )

@@ -113,8 +113,8 @@ def _estimated_totals(sums: Sums, positions: np.ndarray | None) -> np.ndarray | 
     if n_columns < _FEWEST_COLUMNS:
         return None
     sizes = sums.present(np.ones(n_rows))
-    means, squares = sums.by_column / sizes, sums.squares
-    variances = np.maximum(np.ones(n_rows, np.float32) @ squares / sizes - means**2, 1e-3 * means)
+    means = sums.by_column / sizes
+    variances = np.maximum(sums.squares_by_column / sizes - means**2, 1e-3 * means)
     # No column may carry so much of the totals that its own pattern passes for depth.
     cap = means.sum() * max(0.01, 2 / n_columns)
     weights = (means > 0) * cap / np.maximum(means, cap)
@@ -127,21 +127,22 @@ def _estimated_totals(sums: Sums, positions: np.ndarray | None) -> np.ndarray | 
         rates = sums.by_column / sums.present(exposure)
         if not (follows := sums.follow(exposure)).any():
             return None
-        trend = sums.down(exposure) - means * sums.present(exposure)
+        trend = sums.down(exposure, ~follows) - means * sums.present(exposure)
         trend -= kept * sizes * variances / totals.mean()  # its own part in the totals
         is_flat = ~follows & (trend**2 < 9 * sizes * variances * exposure.var())
         # Half of the truly flat ones fall with depth. The rest are real columns with a low slope.
         mass = weights * means * is_flat
         dropped = np.interp(mass[trend < 0].sum() / (mass.sum() + 1e-30), [0.2, 0.35], [0, 1])
-        kept = weights * (1 - is_flat * dropped)
-        totals = sums.across(kept, rates)
+        kept, before = weights * (1 - is_flat * dropped), kept
+        if sums.gaps.nnz or np.any(kept != before):
+            totals = sums.across(kept, rates)
         if not dropped:
             break
 
     # Counts scatter more in deep rows. Scores that share a factor, such as exam marks, do not.
     exposure, scale = lifted(totals), (follows / (variances + 1e-30)).astype(np.float32)
     rates = sums.by_column / sums.present(exposure)
-    scatter = squares @ scale - 2 * exposure * (sums.values @ (scale * rates).astype(np.float32))
+    scatter = sums.rows(scale, squared=True) - 2 * exposure * sums.rows(scale * rates)
     scatter += exposure**2 * (scale @ rates**2 - sums.gaps @ (scale * rates**2))
     cells = scale @ variances - sums.gaps @ (scale * variances)
     halves = exposure > 1, exposure <= 1
@@ -151,7 +152,9 @@ def _estimated_totals(sums: Sums, positions: np.ndarray | None) -> np.ndarray | 
     )
     if not deep > shallow:
         return None
-    return totals if positions is None else without_composition(sums, totals, kept, positions)
+    return (
+        totals if positions is None else without_composition(sums, totals, kept, follows, positions)
+    )
 
 
 def _has_common_factor(
@@ -173,7 +176,10 @@ def _has_common_factor(
     if shared < max(_LEAST_VARIATION**2, 3 * np.sqrt(spreads.prod() / n_rows)):
         return False
     # Each column's slope on the other half's totals is 1 under depth, and 0 without.
-    products = [sums.down(half) + means * (half @ sums.gaps) for half in halves]
+    products = [
+        sums.down(half, others) + means * (half @ sums.gaps)
+        for half, others in zip(halves, (~is_odd, is_odd), strict=True)
+    ]
     used = means > 0
     slopes = np.where(is_odd, *products[::-1])[used] / (sums.by_column[used] * shared)
     noise = (variances * np.where(is_odd, *spreads[::-1]))[used]
