@@ -58,7 +58,10 @@ def block_width(k: int, precision: Precision) -> int:
 def subspace_iteration(
     matrix: sparse.csr_array, k: int, width: int, precision: Precision, noise: Noise, budget: int
 ) -> RitzPairs:
-    """Refine `width` vectors until the `k` leading ones converge, or for `budget` products."""
+    """Refine `width` vectors until the `k` leading ones converge, or for `budget` products.
+
+    If noise ends the search, it starts with one strip of vectors, and widens once they are clear.
+    """
     n_nodes, dtype = matrix.shape[0], precision.dtype
     require_memory(4 * np.dtype(dtype).itemsize * n_nodes * width, f"Finding {k} eigenvectors")
     scale = matrix.data.max()
@@ -67,8 +70,8 @@ def subspace_iteration(
     rng = np.random.default_rng(0)
     most, k = k, min(k, LANES - 2) if noise.ends_search else k
     block, image, spare = _blocks(matrix.sum(axis=1)[:, None], width if k == most else LANES, rng)
-    products, digits = 0, 0.0
-    with stage("Eigenvectors", -np.log10(precision.residual)) as advance:
+    products, shown = 0, 0.0
+    with stage("Eigenvectors", 1) as advance:
         while True:
             whitening = _whitening(block)
             multiply_add(matrix, block, image)
@@ -92,9 +95,10 @@ def subspace_iteration(
             if finished or products >= budget:
                 return RitzPairs(values[:wanted] * scale, block[:, :wanted], converged, finished)
             worst = residuals[~is_noise].max(initial=precision.residual)
-            if not is_noise.any() and (gained := -np.log10(worst) - digits) > 0:
-                advance(gained)
-                digits += gained
+            waited = products / noise.patience if is_noise.any() else 1
+            if (done := min(np.log(worst) / np.log(precision.residual), waited)) > shown:
+                advance(done - shown)
+                shown = done
 
             if tied[-1] and sizes[-1] > precision.residual * sizes[0]:
                 # The filter cannot part λ from -λ. With too many copies for the block to hold

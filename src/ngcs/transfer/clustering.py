@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ngcs._compute.products import product
 from ngcs._compute.progress import stage
-from ngcs._compute.threads import own_threads
+from ngcs._compute.threads import own_threads, parallel_map
 from ngcs.networks.adjacency import as_adjacency, components, normalized, reweighted
 from ngcs.networks.weights import tame_weights
 from ngcs.selection import Selection
@@ -167,12 +167,15 @@ class _Search:
             return 1
         best, best_gain = 1, 0.0
         smoothed = self._smoothed(points, 2)
-        for count in range(2, min(MOST_AUTO_CLUSTERS, self.n_linked // 2) + 1):
-            gain = self._count_gain(points, smoothed, count)
-            if gain > (1 + _WORTH_A_CLUSTER * (count - best)) * best_gain:
-                best, best_gain = count, gain
-            elif count > best + 2:
-                break
+        counts = range(2, min(MOST_AUTO_CLUSTERS, self.n_linked // 2) + 1)
+        with stage("Counting clusters", len(counts)) as advance:
+            for count in counts:
+                gain = self._count_gain(points, smoothed, count)
+                if gain > (1 + _WORTH_A_CLUSTER * (count - best)) * best_gain:
+                    best, best_gain = count, gain
+                elif count > best + 2:
+                    break
+                advance(1)
         if best == 1:
             return 1
         # A row's values shape its neighbours' labels, so noise gains something too. And each
@@ -211,10 +214,12 @@ class _Search:
             unit_rows(spectral),
             unit_rows(self.spectral[:, :n_clusters]),
         ]
-        for points in filter(np.size, starts):
-            start = self._kmeans(points, n_clusters)
-            fits.append((space, fit_mixture(space.points, self.adjacency, start, n_clusters)))
-        return fits
+        mixtures = parallel_map(
+            lambda start: fit_mixture(space.points, self.adjacency, start, n_clusters),
+            [self._kmeans(points, n_clusters) for points in filter(np.size, starts)],
+            label="Mixtures",
+        )
+        return fits + [(space, mixture) for mixture in mixtures]
 
     def _refined(self, space: _Space, fit: Mixture) -> tuple[_Space, Mixture]:
         """With the clusters found, weigh the measurements anew: labels teach more than walks do."""

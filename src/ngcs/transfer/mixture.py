@@ -9,6 +9,7 @@ from ngcs._compute.compiler import kernel
 from ngcs._compute.products import LANES, multiply_add, product
 from ngcs._compute.simd import aligned_zeros
 from ngcs._compute.softmax import to_probabilities
+from ngcs._compute.threads import stop_if_abandoned
 
 _PROBED_NODES, _PROBED_EDGES = 2500, 250_000
 _SCORED_ROWS = 8000
@@ -48,6 +49,7 @@ def fit_mixture(
     linked, heard = by_node[:, :n_clusters], neighbours[:, :n_clusters]
     total, others = _moments(points), np.maximum(adjacency.sum(axis=1) - 1, 0)
     for _ in range(steps):
+        stop_if_abandoned()
         slopes, offset, _ = discriminant(points, total, membership.T, spherical)
         shares = np.log(membership.sum(axis=1).astype(np.float64) / len(points) + 1e-12)
         linked[:] = membership[:, :n_linked].T
