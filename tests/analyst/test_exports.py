@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.base import clone
@@ -289,3 +290,27 @@ def test_category_named_na_and_repeated_index(study):
 def test_near_misses_say_what_to_pass(study, change, message):
     with pytest.raises(ValueError, match=message):
         NGCS().fit(study.table, **change(study))
+
+
+def test_edges_in_columns_are_refused(study, refusal):
+    np.savetxt("table.csv", study.X)
+    np.savetxt("edges.csv", study.pairs.T, fmt="%d")
+    assert "transpose it" in refusal()
+
+
+@pytest.mark.parametrize(("name", "absent"), [("label", 0), ("is_friend", 0), ("Sign", -1)])
+def test_pairs_without_a_tie_are_no_edges(study, refusal, load, name, absent):
+    marks = np.where(np.arange(len(study.edges)) % 3, 1, absent)
+    study.edges.assign(**{name: marks}).to_csv("edges.csv", index=False)
+    assert "edges.csv:source,target" in refusal()
+    assert (load("--network edges.csv:source,target").network != study.A).nnz == 0
+    study.edges.assign(**{name: 1}).to_csv("edges.csv", index=False)
+    assert (load().network != study.A).nnz == 0
+
+
+def test_arrow_table_is_joined_by_name(study):
+    table = pa.Table.from_pandas(study.table)
+    selector = NGCS().fit(table, network=study.edges)
+    kept = selector.transform(table.select(table.column_names[::-1]))
+    assert "signal" in selector.get_feature_names_out()
+    np.testing.assert_array_equal(kept, study.X[:, selector.get_support()])

@@ -6,12 +6,13 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import polars as pl
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
 
 from ngcs._compute.arrays import unmasked
 from ngcs.inputs.columns import Columns
-from ngcs.inputs.objects import is_anndata, is_frame
+from ngcs.inputs.objects import is_a, is_anndata, is_frame
 from ngcs.inputs.study import Study
 from ngcs.inputs.table import Table
 from ngcs.io.reader import read_rows, read_study
@@ -19,6 +20,8 @@ from ngcs.io.reader import read_rows, read_study
 
 def _checked(X: Any, min_rows: int) -> Any:
     """Arrays get scikit-learn's checks and messages; the reader judges whatever has names."""
+    if is_a(X, "pyarrow", "Table"):  # as an array it would lose its names
+        return pl.DataFrame(X)
     if is_anndata(X) or isinstance(X, str | os.PathLike) or (is_frame(X) and len(X.shape) == 2):
         return X
     X = unmasked(X) if np.ma.isMaskedArray(X) else X

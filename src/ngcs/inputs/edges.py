@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ngcs.inputs.column import Column, as_ids, first_of_run, whole_numbers
-from ngcs.inputs.errors import InputError, examples
+from ngcs.inputs.errors import InputError, counted, examples
 from ngcs.inputs.frame import Frame, to_table
 from ngcs.inputs.graph import Graph, from_edges, from_matrix, named_distances, weighted_by
 from ngcs.inputs.ids import ROW_LABEL, SURE, id_rank, identify
@@ -22,6 +22,7 @@ WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "freq", "strength")
 WIDEST_EDGE_LIST = 50
 _MADE_UP = re.compile(r"(?i)(column_?|v|x)?\d+")  # as R's V3, which says no more than no header
 _ROLE = re.compile(r"^.?$|friend|follow|contact|neighbo|partner|peer|parent|manager|other|^end")
+_IS_TIE = re.compile(r"(is|has|are)?(label|sign|link(ed)?|edge|tied?|connected|friends?|exists)")
 _THINGS = {"item", "product", "movie", "film", "book", "song", "track", "artist", "business"}
 _THINGS |= {"club", "group", "event", "course", "project", "paper", "tag", "word", "term"}
 _THINGS |= {"class", "drug", "disease", "venue", "store", "shop", "place", "topic", "skill"}
@@ -59,6 +60,8 @@ def frame_as_graph(
         frame = _promote_header(frame)
     positions = _edge_columns(frame, known, options)
     graph = _from_edge_list(frame, positions, options)
+    if len(positions) == 2:
+        _refuse_absent_ties(frame, positions)
     if not starts_with_numbering(frame):
         return graph
     names = ",".join(map(str, positions))
@@ -103,6 +106,12 @@ def _edge_columns(frame: Frame, known: set[str], options: Options) -> list[int]:
                 f"{frame.source}: an edge list needs two columns of node ids, "
                 f"but this has only {examples(frame.names)}."
             )
+        if len(frame.names) > max(frame.n_rows, 10):
+            raise InputError(
+                f"{frame.source}: {counted(frame.n_rows, 'row')} by {len(frame.names):,} columns "
+                "is neither a square matrix nor a list with a row per edge. If each column is an "
+                "edge, as in an edge_index, transpose it."
+            )
         # The edges' own numbers overlap the nodes', but are named so or run far beyond them.
         is_long = frame.n_rows > 2 * len(known) and frame.column(free[0]).is_counter(in_order=True)
         first = frame.names[held[0]] if len(held) > 2 else None
@@ -136,6 +145,21 @@ def _refuse_attribute_table(
             "If it does list edges, name their ends 'source' and 'target'.",
             f"If it does list edges, write {frame.source}:SOURCE,TARGET.",
         )
+
+
+def _refuse_absent_ties(frame: Frame, ends: list[int]) -> None:
+    """Lists for link prediction hold pairs without a tie too, and signed networks hold foes."""
+    for j, name in enumerate(_simplified(frame.names)):
+        if j in ends or not _IS_TIE.fullmatch(name):
+            continue
+        if set(np.unique(frame.column(j).numbers()[0]).tolist()) in ({0, 1}, {-1, 1}, {-1, 0, 1}):
+            pair = ",".join(frame.names[end] for end in ends)
+            raise InputError(
+                f"{frame.source}: column {frame.names[j]!r} may say which of the pairs are tied. "
+                "If so, keep only the rows where it is 1.",
+                "If every row is a tie, drop that column.",
+                f"If every row is a tie, write {frame.source}:{pair}.",
+            )
 
 
 def _from_edge_list(frame: Frame, positions: list[int], options: Options) -> Graph:

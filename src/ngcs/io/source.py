@@ -17,6 +17,7 @@ from ngcs.inputs.errors import InputError
 # Formats that would be misread as text, or refused for a cause that misleads.
 _UNREAD = ["gexf", "gml", "net", "adjlist", "gephi", "pkl", "pickle", "rds", "rdata", "h5", "zip"]
 _UNREAD += ["gal", "gwt", "kwt", "swm", "shp", "loom"]
+_UNREAD += ["json", "jsonl", "feather", "arrow", "dta", "sav", "mat", "pt", "bz2", "xz", "zst"]
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def reading(source: Source) -> Iterator[None]:
     if source.kind in _UNREAD:
         raise InputError(
             f"{source.name}: .{source.kind} files are not read. Export a table or an edge list "
-            "as CSV (from libpysal, w.to_adjlist().to_csv(...)), or a graph as GraphML."
+            "as plain or gzipped CSV (from libpysal, w.to_adjlist().to_csv(...)), or as GraphML."
         )
     from polars.exceptions import PanicException
 
