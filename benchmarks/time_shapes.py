@@ -9,9 +9,11 @@ import networkx
 import numpy as np
 from measure import sized, table, timed
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from studies import communities, tissue
 
 from ngcs import NGCS, NGClu
+from ngcs.networks.neighbours import nearest_neighbor_network
 
 
 def _graph(build, *settings):
@@ -26,6 +28,25 @@ def _weighted(n, rng):
 
 def _households(n, rng):
     return sparse.kron(sparse.eye_array(n // 4), 1 - np.eye(4), format="csr")
+
+
+def _two_modes(n, rng):
+    """Nine tenths are users, with ten ties each to items of very unequal popularity."""
+    users, items = n - n // 10, (n // 10 * rng.random(10 * n) ** 3).astype(int)
+    ends = rng.integers(users, size=10 * n), users + items
+    return sparse.csr_array((np.ones(10 * n), ends), (n, n)).sign()
+
+
+def _weighted_neighbours(n, rng):
+    points = rng.normal(size=(n, 6)) + 3 * rng.normal(size=(5, 6))[rng.integers(5, size=n)]
+    network = sparse.coo_array(nearest_neighbor_network(points, 15))
+    network.data = np.exp(-np.sum((points[network.row] - points[network.col]) ** 2, axis=1) / 2)
+    return network
+
+
+def _kernel(n, rng):
+    points = rng.random((n, 2))
+    return np.exp(-100 * cdist(points, points, "sqeuclidean"))
 
 
 def _with_gaps(n, rng):
@@ -63,6 +84,9 @@ SHAPES = {
     "Households, gaps": (2000, _households, _with_gaps),
     "Weighted, 300 columns": (3000, _weighted, _normal(300)),
     "All pairs, 300 columns": (300, lambda n, rng: rng.beta(2, 2, (n, n)), _normal(300)),
+    "Gaussian kernel, 200 columns": (300, _kernel, _normal(200)),
+    "Two modes, 100 columns": (5000, _two_modes, _normal(100)),
+    "Weighted neighbours, 50 columns": (5000, _weighted_neighbours, _normal(50)),
     "Few nodes, 30,000 columns": (80, lambda n, rng: communities(n, rng, 8)[0], _normal(30_000)),
     "Map, deep counts": (
         2000,

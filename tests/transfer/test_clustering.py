@@ -6,7 +6,9 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, confusion_matrix
 
 from ngcs import NGCS, NGClu
+from ngcs.networks import weights
 from ngcs.networks.generators import sbm
+from ngcs.selection import select_covariates
 
 
 def error(found, truth):
@@ -127,3 +129,13 @@ def test_an_impossible_number_of_clusters_is_refused(draw, n_clusters):
     data = draw()
     with pytest.raises(ValueError, match="n_clusters must be"):
         NGClu(n_clusters).fit(data.X1, network=data.A)
+
+
+def test_weights_are_weighed_once_a_fit(rng, draw, monkeypatch):
+    data, calls, contrast = draw(), [], weights._contrast
+    network = data.A * rng.lognormal(size=data.A.shape)
+    monkeypatch.setattr(weights, "_contrast", lambda A: calls.append(A) or contrast(A))
+    select_covariates(data.X1, network)
+    by_selector = len(calls)
+    NGClu(3).fit(data.X1, network=network)
+    assert len(calls) == 2 * by_selector > 0

@@ -23,6 +23,7 @@ class Taming(NamedTuple):
     power: float = 0
 
     def apply(self, adjacency: sparse.csr_array, dtype: type = float) -> sparse.csr_array:
+        """The same edges with their new weights; `adjacency` itself if it already has them."""
         if not self.power and adjacency.dtype == dtype and np.all(adjacency.data == 1):
             return adjacency
         weights: np.ndarray = np.ones(adjacency.nnz, dtype)
@@ -35,7 +36,9 @@ class Taming(NamedTuple):
         return reweighted(adjacency, weights)
 
 
-def tame_weights(adjacency: sparse.csr_array, taming: Taming | None = None) -> sparse.csr_array:
+def tame_weights(
+    adjacency: sparse.csr_array, taming: Taming | None = None, dtype: type = float
+) -> sparse.csr_array:
     """The same edges under `taming`, by default that of `choose_taming`.
 
     Examples
@@ -43,7 +46,7 @@ def tame_weights(adjacency: sparse.csr_array, taming: Taming | None = None) -> s
     >>> tame_weights(sparse.csr_array([[0, 1, 1e6], [1, 0, 1], [1e6, 1, 0]])).data
     array([1., 1., 1., 1., 1., 1.])
     """
-    return (taming or choose_taming(adjacency)).apply(adjacency)
+    return (taming or choose_taming(adjacency)).apply(adjacency, dtype)
 
 
 def choose_taming(adjacency: sparse.csr_array) -> Taming:

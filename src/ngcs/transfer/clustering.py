@@ -58,11 +58,11 @@ def fit_clusters(
     random_state: Any = 0,
 ) -> Clusters:
     """Cluster both studies, numbering the clusters from the largest. See docs/transfer.md."""
-    adjacency = tame_weights(as_adjacency(network))
+    adjacency = tame_weights(as_adjacency(network), selection.taming)
     check_n_clusters(n_clusters, adjacency.shape[0])
     # In these units the weights' variance is that of the counts the block model assumes.
     unit = adjacency.data.sum() / (adjacency.data @ adjacency.data)
-    adjacency = reweighted(adjacency, (unit * adjacency.data).astype(np.float32))
+    adjacency = reweighted(adjacency, np.multiply(adjacency.data, unit, dtype=np.float32))
     studies = {"X": X} if X_unlinked is None else {"X": X, "X_unlinked": X_unlinked}
     features = np.vstack(
         [

@@ -173,7 +173,7 @@ def learn_embedding(
         guided = Design(scaled_columns(plain.Z[:, used], scale))
         if nuisance is not None:
             guided.removed = nuisance_directions(guided, nuisance, sample)
-        adjacency = tame_weights(as_adjacency(network)).astype(np.float32)
+        adjacency = tame_weights(as_adjacency(network), selection.taming, np.float32)
 
         def on_all_columns(coefficients: np.ndarray) -> np.ndarray:
             full = np.zeros((Z.shape[1], coefficients.shape[1]), np.float32)

@@ -86,7 +86,7 @@ def compare_clusters(study: LinkedStudy, clusters: Clusters, random_state: Any =
     """How much a node's cluster, told from its covariates, says of its neighbours', from 0 to 1."""
     adjacency = as_adjacency(study.network).sign()
     n_clusters = len(clusters.model.offset)
-    blind = replace(study.selection, embedding=study.selection.embedding[:, :0])
+    blind = replace(study.selection, embedding=study.selection.embedding[:, :0], taming=None)
     # A ring of strangers stands in for no network: its edges carry no evidence.
     ring = np.random.default_rng(random_state).permutation(adjacency.shape[0])
     strangers = sparse.csr_array((np.ones(len(ring)), (ring, np.roll(ring, 1))))
@@ -116,7 +116,7 @@ def markers(
 ) -> list[list[Marker]]:
     """For each label from 0, the columns that set its rows apart most, if any clearly do."""
     scaling = linear_scaling(X, n_levels)
-    design = Design(scaling.apply(X)[0])
+    design = Design(scaling.apply(X, dtype=np.float32)[0])
     first_level = np.searchsorted(scaling.source[len(n_levels) :], scaling.source) + len(n_levels)
     members = np.eye(labels.max() + 1, dtype=np.float32)[labels]
     shares = members.mean(axis=0)
@@ -147,7 +147,10 @@ def linear_coefficients(model: Model, X: Any) -> tuple[np.ndarray, float]:
         X = as_covariates(X)
         X = X[:: X.shape[0] // _MOST_ROWS + 1]
         predictions, scaling = model.scores(X), linear_scaling(X, scaling.n_levels)
-        design, unit = Design(scaling.apply(X)[0]), np.abs(predictions).max() or 1.0
+        design, unit = (
+            Design(scaling.apply(X, dtype=np.float32)[0]),
+            np.abs(predictions).max() or 1.0,
+        )
         slopes = design.ridge(predictions / unit, 0.1 * design.variances.sum() + 1e-9, 30)[:, 0]
         slopes = unit * slopes.astype(np.float64)
         intercept = predictions.mean() - design.mean @ slopes
