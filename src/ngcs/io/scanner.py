@@ -87,6 +87,12 @@ def _scan(
     while at < size:
         column, is_filled = _NONE, False
         while True:
+            while column < width and not is_text[column]:  # a short cut through bare numbers
+                value, end = _number(data, at, bare_mark, False)
+                if end == at or data[end] != separator:
+                    break
+                numbers[row, column], is_filled = value, True
+                column, at = column + _ONE, end + _ONE
             while data[at] == _SPACE or data[at] == tab:
                 at += _ONE
             is_quoted = data[at] == _QUOTE
