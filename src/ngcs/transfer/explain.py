@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse, special
 
 from ngcs._compute.arrays import as_covariates
 from ngcs._compute.progress import stage
@@ -79,7 +79,8 @@ def compare_predictions(
             advance(1)
     ours, theirs = np.hstack(scores, dtype=float)
     measure = "accuracy" if classify else "R²"
-    return Comparison(measure, ours.mean(), theirs.mean(), float(stats.sem(ours - theirs)))
+    error = float(np.std(ours - theirs, ddof=1) / np.sqrt(len(ours)))
+    return Comparison(measure, ours.mean(), theirs.mean(), error)
 
 
 def compare_clusters(study: LinkedStudy, clusters: Clusters, random_state: Any = 0) -> Comparison:
@@ -104,7 +105,7 @@ def compare_clusters(study: LinkedStudy, clusters: Clusters, random_state: Any =
     shares = []
     for model in (ours, plain):
         labels = model.scores(study.X).argmax(axis=1)
-        entropy = stats.entropy(np.bincount(labels, adjacency.sum(axis=1)))
+        entropy = special.entr(np.bincount(labels, adjacency.sum(axis=1)) / adjacency.nnz).sum()
         shares.append(edge_agreement(adjacency, labels) / max(entropy, 1e-9))
     # Each edge counts at both its ends, so only half the nodes' parts are independent.
     error = float(np.std(shares[0] - shares[1]) * np.sqrt(2 * adjacency.shape[0]))
@@ -125,7 +126,7 @@ def markers(
     differences /= np.sqrt(np.where(design.variances > 1e-12, design.variances, np.inf))[:, None]
     # That one category is rarer in a group only repeats that another is commoner.
     differences[len(n_levels) :] = np.maximum(differences[len(n_levels) :], 0)
-    cut = stats.norm.isf(_FALSE_MARKER_RATE / (2 * differences.size))
+    cut = -special.ndtri(_FALSE_MARKER_RATE / (2 * differences.size))
     found = []
     for difference, information in zip(differences.T, balance, strict=True):
         best = np.argsort(-np.abs(difference), kind="stable")[:n_markers]
