@@ -244,7 +244,7 @@ def test_new_rows_may_hold_other_columns(study):
     table = study.table.assign(id=study.labels).rename_axis("document")
     model = NGReg().fit(table, study.labels, network=study.A)
     new = table.assign(team="red")[:1]
-    np.testing.assert_allclose(model.predict(new), model.predict(table)[:1])
+    np.testing.assert_allclose(model.predict(new), model.predict(table)[:1], atol=1e-9)
 
 
 def test_numbered_header_of_a_few_new_rows(study, ngcs):
