@@ -5,7 +5,6 @@ import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import pytest
-from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 from ngcs._compute import progress, threads
@@ -43,9 +42,6 @@ def test_overlapping_fits_leave_blas_as_it_was(two_threads):
             assert entered.wait(PATIENCE)
         may_leave.set()
     assert threadpool_info() == before
-
-
-  assert threadpool_info() == before
 
 
 def test_an_interrupt_ends_the_running_tasks(two_threads):

@@ -6,6 +6,7 @@ from scipy import sparse, stats
 
 from ngcs._compute.arrays import Nuisance
 from ngcs.selection import select_covariates
+from ngcs.selection.calibrated.dense import DenseColumns
 
 LAWS = {
     "gaussian": lambda rng, size: rng.normal(size=size),
@@ -245,3 +246,22 @@ def test_sparse_columns_that_follow_a_nuisance(rng, assert_calibrated, draw_netw
     )
     assert_calibrated(select_covariates(X, network, nuisance=nuisance).log_pvalues)
     assert np.mean(select_covariates(X, network).log_pvalues < np.log(0.01)) > 0.05
+
+
+@pytest.mark.parametrize("n_levels", [150, 1000])
+def test_sparse_columns_stay_sparse_and_calibrated_beside_many_batches(
+    rng, assert_calibrated, draw_network, monkeypatch, n_levels
+):
+    network, positions = draw_network("sbm", 3000, degree=20)
+    batch = rng.integers(n_levels, size=(3000, 1))
+    # The columns favour the batches that happen to hold more of one community.
+    lean = stats.zscore(np.bincount(batch[:, 0], positions[:, 0] - 1 / 3))[batch]
+    rates = np.geomspace(0.0005, 0.015, 3000) * np.exp(lean)
+    rates[:, -20:] = 0.09 * positions[:, 1:2]
+    X = sparse.csc_array(rng.random(rates.shape) < rates)
+    X = sparse.hstack([batch == 0, X], format="csc")
+    monkeypatch.delattr(DenseColumns, "observe")
+    found = select_covariates(X, network, nuisance=Nuisance(rng.normal(size=(3000, 1)), batch))
+    assert found.notes[0] in ("explained by the nuisance covariates", "constant column")
+    assert_calibrated(found.log_pvalues[1:-20], below_half=0.1)
+    assert found.support[-20:].all()

@@ -11,6 +11,7 @@ from ngcs.selection.calibrated import shuffling
 from ngcs.selection.calibrated.adjustment import pearson_scores
 from ngcs.selection.calibrated.columns import census, observe, sort_columns
 from ngcs.selection.calibrated.embedding import embed, network_spectrum
+from ngcs.selection.calibrated.levels import Levels
 from ngcs.selection.calibrated.statistics import Statistics
 from ngcs.selection.calibrated.strata import Strata
 from ngcs.selection.depth import count_table
@@ -132,8 +133,13 @@ def test_mixing_keeps_values_in_their_lane_and_stratum_and_parts_the_copies(rng)
 
 def test_entries_fall_on_distinct_rows_in_proportion_to_their_slots(rng):
     slots, bounds = np.array([0, 1, 1, 1, 2, 3, 4], np.int32), np.array([0, 4, 7])
-    starts, strata = 3 * np.arange(4001, dtype=np.int32), np.tile(np.int32([0, 1, 1]), 4000)
-    rows = shuffling.scatter(starts, strata, slots, bounds, shuffling.seeds(rng, 1)).reshape(-1, 3)
+    columns = np.array([0, 1, 4]), np.int32([1, 0, 1, 1]), np.float32([5, 6, 7, 8])
+    starts, rows, values = shuffling.scatter(
+        *columns, np.ones(4000, int), slots, bounds, shuffling.seeds(rng, 1)
+    )
+    np.testing.assert_array_equal(starts, 3 * np.arange(4001))
+    np.testing.assert_array_equal(values, np.tile([6, 7, 8], 4000))
+    rows = rows.reshape(-1, 3)
     assert np.all(rows[:, 1] != rows[:, 2])
     assert stats.binomtest(int(rows[:, 0].sum()), 4000, 0.75).pvalue > 1e-6
     assert_uniform(np.bincount(rows[:, 2] - 2))
@@ -150,3 +156,22 @@ def test_the_number_of_communities_is_read_off_the_network(draw_network, kind, k
 def test_unequal_degrees_add_no_components_to_a_large_network(draw_network):
     network = draw_network("dcsbm", 20_000, degree=20)[0]
     assert network_spectrum(as_adjacency(network)).vectors.shape[1] in (3, 4)
+
+
+@pytest.mark.parametrize("n_levels", [5, 700])
+def test_level_means_add_what_their_dense_column_would(rng, draw_network, n_levels):
+    spectrum = network_spectrum(as_adjacency(draw_network("dcsbm", 1400)[0]))
+    strata, L = Strata(rng.permutation(1400) % n_levels), spectrum.laplacian.toarray()
+    statistics = Statistics(spectrum.laplacian, np.empty((1400, 0)), strata)
+    X = rng.normal(1, 1, (1400, 4)) * (rng.random((1400, 4)) < 0.03)
+    shifts = Levels(strata, statistics, np.ones(1400)).split(sparse.csc_array(X))[1]
+    means = X - strata.centred(X) - X.mean(axis=0)
+    for found, W in zip(shifts, (L, L @ L - np.diag(np.diag(L @ L))), strict=True):
+        np.testing.assert_allclose(found, np.sum(means * (W @ means), axis=0), atol=1e-4)
+
+
+def test_centring_on_several_factors_is_least_squares(rng):
+    codes, X = rng.integers(6, size=(3, 900)), rng.normal(size=(900, 70))
+    design = np.hstack([np.eye(6)[factor] for factor in codes])
+    expected = X - design @ np.linalg.lstsq(design, X)[0]
+    np.testing.assert_allclose(Strata(codes[0], list(codes[1:])).centred(X), expected, atol=1e-7)

@@ -19,8 +19,8 @@ def by_columns(X: sparse.sparray, order: np.ndarray | None = None) -> sparse.csc
     values = X.data if X.data.itemsize <= 8 else X.data.astype(np.float64)
     index = sparse.get_index_dtype(maxval=max(X.nnz, n_rows))
     rows, data = np.empty(X.nnz, index), np.empty(X.nnz, values.dtype)
-    order = slice(None) if order is None else order
-    firsts, stops = (ends[order].astype(np.uint64) for ends in (X.indptr[:-1], X.indptr[1:]))
+    order = np.arange(n_rows) if order is None else order
+    firsts, stops = (X.indptr[order + shift].astype(np.uint64) for shift in (0, 1))
     width = max(_OPEN_COLUMNS, _ENTRIES_PER_VISIT * n_rows * n_columns // max(X.nnz, 1))
     bits = f"u{values.itemsize}"  # only the width of a value matters to the kernel
     source = X.indices[: X.nnz], np.ascontiguousarray(values).view(bits)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ngcs._compute.compiler import kernel
 from ngcs._compute.lanes import LANES, as_block, root, row, set_row, where_positive, zeros
-from ngcs.selection.calibrated.nuisance import logarithm
+from ngcs._compute.simd import aligned_zeros
 from ngcs.selection.calibrated.strata import Strata
 
 # Residuals this small beside a column's spread are single-precision rounding, not data.
@@ -21,26 +21,39 @@ def adjusted_scores(values: np.ndarray, strata: Strata) -> tuple[np.ndarray, np.
     Ranks would bend effects that are additive on one of these scales, and so leave some behind.
     """
     block = as_block(values, np.float64)
-    lowest, highest = _extremes(block)
-    block /= np.where(lowest == highest, np.inf, np.maximum(highest, -lowest))
-    is_positive = (lowest >= 0) & (lowest < highest)
-    logs = as_block(logarithm(block[:, is_positive]), np.float64) if is_positive.any() else None
-    total = _centre(block, strata)
+    lowest, highest, least_positive = _extremes(block)
+    span = np.where(lowest == highest, np.inf, highest / 2 - lowest / 2)
+    # Over a narrower range the logarithm is a straight line, and only rounding would favour it.
+    is_positive = (lowest >= 0) & (lowest < 0.99 * highest)
+    logs = None
+    if is_positive.any():
+        # Zeros are lifted as in log(1 + count). The other columns' lanes become constant.
+        lift = np.where(lowest == 0, least_positive, 0)
+        logs = aligned_zeros(len(block), LANES, np.float32)
+        _rescaled(block, -lift, np.where(is_positive, span, np.inf), logs)
+        np.log(np.maximum(logs, 1e-37, out=logs), out=logs)
+    total = _sums_of_squares(_rescaled(block, lowest, span, block))[1]
+    scores = as_block(strata.centre(block))
     if logs is not None:
-        positive = np.flatnonzero(is_positive)
-        jacobian, log_total = np.exp(2 * logs.mean(axis=0)), _centre(logs, strata)
-        left, log_left = (_squares(x) - _squares(strata.trend.T @ x) for x in (block, logs))
-        better = np.flatnonzero((log_left * jacobian)[: len(positive)] < 0.998 * left[positive])
-        block[:, positive[better]], total[positive[better]] = logs[:, better], log_total[better]
-    return _standardised(as_block(block), strata, total)
+        log_mean, log_total = _sums_of_squares(logs)
+        left, log_left = _left_by_trend(scores, strata), _left_by_trend(strata.centre(logs), strata)
+        is_likelier = is_positive & (log_left * np.exp(2 * log_mean) < 0.998 * left)
+        _replace(scores, logs, is_likelier[None] - 0.5)
+        total = np.where(is_likelier, log_total, total)
+    return _standardised(scores, strata, total)
 
 
-def _centre(block: np.ndarray, strata: Strata) -> np.ndarray:
-    """Centre the block within the strata, and return its sums of squares about the means."""
-    block -= block.mean(axis=0)
-    total = _squares(block)
-    strata.centre(block)
-    return total
+def _sums_of_squares(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The means, and the sums of squares about them."""
+    first, second = _power_sums(block)[:2]
+    return first / len(block), np.maximum(second - first**2 / len(block), 0)
+
+
+def _left_by_trend(centred: np.ndarray, strata: Strata) -> np.ndarray:
+    """The residual sums of squares. What may be rounding counts as nothing."""
+    squares = _power_sums(centred)[1]
+    left = squares - np.sum((strata.single_trend.T @ centred) ** 2, axis=0)
+    return left * (left > _ROUNDING * squares)
 
 
 def indicator_scores(
@@ -79,7 +92,7 @@ def _standardised(
     """Take out the trend and scale. `total` is each lane's sum of squares before adjustment."""
     if strata.n_terms:
         _detrend_if_it_predicts(centred, strata.fitted(centred), strata.inflation)
-    second, third, fourth = _power_sums(centred) / len(centred)
+    _, second, third, fourth = _power_sums(centred) / len(centred)
     is_left = (second * len(centred) > _ROUNDING**2 * total) & (second > 1e-60)
     scale = is_left / np.sqrt(np.maximum(second, 1e-60))
     _multiply(centred, scale.astype(np.float32)[None])
@@ -87,21 +100,37 @@ def _standardised(
     return centred, np.array([spread, third * scale**3, fourth * scale**4])
 
 
-def _squares(block: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->j", block, block)
-
-
 @kernel
 def _extremes(block: np.ndarray) -> np.ndarray:
+    """The lowest, the highest and the least positive value of each lane."""
+    result = np.full((3, LANES), np.inf)
     lowest = highest = row(block, 0)
+    least = row(result, 0)
     for i in range(len(block)):
         x = row(block, i)
         lowest = where_positive(lowest - x, x, lowest)
         highest = where_positive(x - highest, x, highest)
-    result = np.empty((2, LANES))
+        least = where_positive(x, where_positive(least - x, x, least), least)
     set_row(result, 0, lowest)
     set_row(result, 1, highest)
+    set_row(result, 2, least)
     return result
+
+
+@kernel
+def _rescaled(
+    block: np.ndarray, origin: np.ndarray, unit: np.ndarray, out: np.ndarray
+) -> np.ndarray:
+    shift, divisor = row(origin.reshape(1, -1), 0), row(unit.reshape(1, -1), 0)
+    for i in range(len(block)):
+        set_row(out, i, (row(block, i) - shift) / divisor)
+    return out
+
+
+@kernel
+def _replace(block: np.ndarray, other: np.ndarray, signs: np.ndarray) -> None:
+    for i in range(len(block)):
+        set_row(block, i, where_positive(row(signs, 0), row(other, i), row(block, i)))
 
 
 @kernel
@@ -122,15 +151,15 @@ def _detrend_if_it_predicts(block: np.ndarray, fitted: np.ndarray, inflation: np
 
 @kernel
 def _power_sums(block: np.ndarray) -> np.ndarray:
-    sums = np.zeros((3, LANES))
-    second = third = fourth = zeros(sums)
+    sums = np.zeros((4, LANES))
+    first = second = third = fourth = zeros(sums)
     for i in range(len(block)):
         x = zeros(sums) + row(block, i)
         square = x * x
-        second, third, fourth = second + square, third + square * x, fourth + square * square
-    set_row(sums, 0, second)
-    set_row(sums, 1, third)
-    set_row(sums, 2, fourth)
+        first, second = first + x, second + square
+        third, fourth = third + square * x, fourth + square * square
+    for k, total in enumerate((first, second, third, fourth)):
+        set_row(sums, k, total)
     return sums
 
 

@@ -10,6 +10,7 @@ from ngcs._compute.lanes import LANES, as_block
 from ngcs._compute.threads import parallel_map, spans
 from ngcs.selection.calibrated.adjustment import adjusted_scores, indicator_scores, pearson_scores
 from ngcs.selection.calibrated.dense import DenseColumns, Scorer
+from ngcs.selection.calibrated.nuisance import follows
 from ngcs.selection.calibrated.scores import dense_normal_scores
 from ngcs.selection.calibrated.statistics import Statistics
 from ngcs.selection.calibrated.strata import Strata
@@ -101,14 +102,18 @@ def sort_columns(
 ) -> Kinds:
     """The kinds of a dense or CSC matrix's columns, with the columns of each."""
     n_rows, strata = X.shape[0], statistics.strata
-    limit = 0 if strata.factors else n_rows // (24 if n_rows < _LARGE_NETWORK else 3)
+    limit = n_rows // (24 if n_rows < _LARGE_NETWORK else 3)
+    # Entries that crowd into such levels would meet more often than shuffles within strata show.
+    if any(follows(codes, statistics.laplacian) for codes in strata.factors):
+        limit = 0
     kinds: Kinds = []
 
     def add(source: Matrix, chosen: np.ndarray, totals: np.ndarray | None = None) -> None:
         chosen = chosen & (counts > 0)
         thin = chosen & ~has_gaps & (counts <= limit)
         if thin.any():
-            kinds.append((ThinColumns(source, counts, statistics, totals), np.flatnonzero(thin)))
+            kind = ThinColumns(source, counts * thin, statistics, totals)
+            kinds.append((kind, np.flatnonzero(thin)))
         for gaps in (False, True):
             if len(columns := np.flatnonzero(chosen & ~thin & (has_gaps == gaps))):
                 kinds.append((_dense_kind(source, statistics, totals, gaps), columns))

@@ -44,7 +44,7 @@ def dense_sums(
             x, y = row(block, order[i]), zeros(block)
             for edge in range(unsigned(indptr[i]), unsigned(indptr[i + unsigned(1)])):
                 if is_large:
-                    coming = indices[unsigned(min(np.int64(edge) + _EDGES_AHEAD, last_edge))]
+                    coming = indices[unsigned(min(int(np.int64(edge)) + _EDGES_AHEAD, last_edge))]
                     prefetch_row(block, order[unsigned(coming)])
                 y = y + row(block, order[unsigned(indices[edge])]) * weights[edge]
             a, b, c, d = a + x * y, b + y * y, c + x * x * diagonal[i], d + x * y * y

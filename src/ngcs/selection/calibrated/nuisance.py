@@ -61,12 +61,12 @@ def stratify(nuisance: Nuisance, network: sparse.csr_array) -> Strata:
     numbers, n_rows = _unit_range(nuisance.numbers), network.shape[0]
     smallest = max(4, round(n_rows ** (1 / 3) / 1.5), n_rows // _MOST_NUMERIC_STRATA)
     factors = [_renumbered(codes) for codes in nuisance.categories.T]
-    follows = [_follows(codes, network) for codes in factors]
+    related = [follows(codes, network) for codes in factors]
     labels, additive = np.zeros(n_rows, np.intp), []
-    for k in sorted(range(len(factors)), key=lambda k: (not follows[k], -factors[k].max())):
+    for k in sorted(range(len(factors)), key=lambda k: (not related[k], -factors[k].max())):
         crossed = _renumbered(labels * (factors[k].max() + 1) + factors[k])
         # A factor that is unrelated to the network must not crowd out numbers that are.
-        least = 8 * smallest if numbers.size and not follows[k] else 4 * bool(labels.any())
+        least = 8 * smallest if numbers.size and not related[k] else 4 * bool(labels.any())
         if n_rows >= least * (crossed.max() + 1) or crossed.max() == labels.max():
             labels = crossed
         else:
@@ -86,7 +86,7 @@ def _renumbered(codes: np.ndarray) -> np.ndarray:
     return np.unique(codes, return_inverse=True)[1]
 
 
-def _follows(codes: np.ndarray, network: sparse.csr_array) -> bool:
+def follows(codes: np.ndarray, network: sparse.csr_array) -> bool:
     """Whether clearly more or fewer edges lie within the factor's levels than chance puts there."""
     inside = np.sum(np.repeat(codes, np.diff(network.indptr)) == codes[network.indices]) / 2
     sizes = np.bincount(codes).astype(np.float64)
@@ -98,7 +98,7 @@ def _unit_range(values: np.ndarray) -> np.ndarray:
     return (values - values.min(axis=0)) / np.ptp(values, axis=0)
 
 
-def logarithm(values: np.ndarray) -> np.ndarray:
+def _logarithm(values: np.ndarray) -> np.ndarray:
     """Logs of columns that are not negative or all zero, with zeros lifted as in log(1 + count)."""
     is_zero = values == 0
     if is_zero.any():
@@ -110,7 +110,7 @@ def _trend_terms(numbers: np.ndarray, factors: list[np.ndarray]) -> np.ndarray:
     """The numbers, then their logs, bends and interactions as the rows allow."""
     n_rows, n_numbers = numbers.shape
     logs, positive = numbers.copy(), numbers.min(axis=0) >= 0
-    logs[:, positive] = logarithm(numbers[:, positive])
+    logs[:, positive] = _logarithm(numbers[:, positive])
     numbers, logs = _unit_range(numbers), _unit_range(logs)
     terms, room = [numbers], min(n_rows // 5, _MAX_EXTRA_TERMS)
     if (room := room - n_numbers) >= 0:

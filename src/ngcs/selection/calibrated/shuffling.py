@@ -111,27 +111,41 @@ def shuffled_sums(
 
 @kernel
 def scatter(
-    starts: np.ndarray, strata: np.ndarray, slots: np.ndarray, bounds: np.ndarray, state: np.ndarray
-) -> np.ndarray:
-    """Distinct rows for each sparse column's entries, each drawn from the `slots` of its stratum.
+    starts: np.ndarray,
+    strata: np.ndarray,
+    values: np.ndarray,
+    columns: np.ndarray,
+    slots: np.ndarray,
+    bounds: np.ndarray,
+    state: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sparse `columns` with their entries on distinct rows, drawn from the `slots` of their strata.
 
-    A row that fills several slots is that much likelier.
+    A row that fills several slots is that much likelier. Returns the three arrays of a CSC matrix.
     """
-    rows = np.empty(len(strata), np.int32)
-    for entry in range(len(rows)):
-        first = bounds[strata[entry]]
-        rows[entry] = first + np.int64(_below(state, bounds[strata[entry] + 1] - first))
-    # In a loop of their own, the look-ups overlap their waits for memory.
-    for entry in range(len(rows)):
-        rows[entry] = slots[np.uint64(rows[entry])]
+    unsigned, ends = np.uint64, np.zeros(len(columns) + 1, np.int64)
+    for k, column in enumerate(columns):
+        ends[k + 1] = ends[k] + starts[column + 1] - starts[column]
+    all_rows, all_values = np.empty(ends[-1], np.int32), np.empty(ends[-1], np.float32)
     taken = np.zeros(len(slots), np.bool_)
-    for column in range(len(starts) - 1):
-        for entry in range(starts[column], starts[column + 1]):
-            while taken[rows[entry]]:
-                first = bounds[strata[entry]]
-                size = bounds[strata[entry] + 1] - first
-                rows[entry] = slots[first + np.int64(_below(state, size))]
-            taken[rows[entry]] = True
-        for entry in range(starts[column], starts[column + 1]):
-            taken[rows[entry]] = False
-    return rows
+    for k, column in enumerate(columns):
+        rows, copy = all_rows[ends[k] : ends[k + 1]], all_values[ends[k] : ends[k + 1]]
+        own, source = strata[starts[column] :], values[starts[column] :]
+        for entry in range(len(rows)):
+            rows[entry], copy[entry] = _slot(bounds, own[entry], state), source[entry]
+        # In a loop of their own, the look-ups overlap their waits for memory.
+        for entry in range(len(rows)):
+            rows[entry] = slots[unsigned(rows[entry])]
+        for entry in range(len(rows)):
+            while taken[unsigned(rows[entry])]:
+                rows[entry] = slots[_slot(bounds, own[entry], state)]
+            taken[unsigned(rows[entry])] = True
+        for entry in range(len(rows)):
+            taken[unsigned(rows[entry])] = False
+    return ends, all_rows, all_values
+
+
+@register_jitable
+def _slot(bounds: np.ndarray, stratum: int, state: np.ndarray) -> Any:
+    first = bounds[np.uint64(stratum)]
+    return first + np.int64(_below(state, bounds[np.uint64(stratum + 1)] - first))

@@ -48,7 +48,8 @@ def quadratic(matrix: np.ndarray | sparse.csr_array, vectors: np.ndarray) -> np.
 
 def compact(matrix: sparse.csr_array) -> np.ndarray | sparse.csr_array:
     """A matrix between strata, in the form that multiplies faster."""
-    matrix = matrix.astype(np.float32)
+    matrix = matrix.tocsr()
+    matrix = reweighted(matrix, matrix.data.astype(np.float32))
     return matrix.toarray() if 16 * matrix.nnz > matrix.shape[0] ** 2 else matrix
 
 
@@ -87,9 +88,12 @@ class Statistics:
 
         members = strata.members
         reach = members @ laplacian
+        is_own = strata.labels[reach.indices] == np.arange(members.shape[0]).repeat(
+            np.diff(reach.indptr)
+        )
         within = [
-            reach.multiply(members).sum(axis=1),
-            reach.power(2).sum(axis=1) - members @ diagonal,
+            reweighted(reach, reach.data * is_own).sum(axis=1),
+            reweighted(reach, reach.data**2).sum(axis=1) - members @ diagonal,
         ]
         self._hop_means = -np.array(within) / np.maximum(strata.sizes - 1, 1)
         self._length = members @ self._leverage

@@ -55,6 +55,14 @@ class Strata:
         leverage = np.einsum("ij,ij->i", self.trend, self.trend)
         return (np.maximum(1 - leverage, 0.1) ** -2).astype(np.float32)
 
+    @cached_property
+    def _design(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Codes that run on through all factors and the strata, where each starts, and sizes."""
+        codes = np.array([*self.factors, self.labels])
+        bounds = np.concatenate([[0], np.cumsum(codes.max(axis=1) + 1)])
+        codes += bounds[:-1, None]
+        return codes, bounds, np.maximum(np.bincount(codes.ravel()), 1)
+
     def among(self, rows: np.ndarray) -> "Strata":
         """The same adjustment, fitted to some of the rows."""
         factors = [codes[rows] for codes in self.factors]
@@ -66,10 +74,10 @@ class Strata:
 
     def centre(self, block: np.ndarray) -> np.ndarray:
         """Remove the means of the strata and the factors' levels from a block, in place."""
-        for codes in [*self.factors, self.labels] * (_SWEEPS if self.factors else 1):
-            sizes = np.bincount(codes) if self.factors else self.sizes
-            means = _level_sums(block, codes, len(sizes), False) / np.maximum(sizes, 1)[:, None]
-            _subtract(block, codes, means)
+        codes, bounds, sizes = self._design
+        sums = sum(_level_sums(block, own, len(sizes), False) for own in codes)
+        sweeps = _SWEEPS if self.factors else 1
+        _subtract(block, codes, _effects(codes, bounds, sizes, sums, sweeps))
         return block
 
     def centred(self, table: np.ndarray) -> np.ndarray:
@@ -93,6 +101,27 @@ def _level_sums(block: np.ndarray, labels: np.ndarray, n_levels: int, squared: b
 
 
 @kernel
-def _subtract(block: np.ndarray, labels: np.ndarray, means: np.ndarray) -> None:
+def _effects(
+    codes: np.ndarray, bounds: np.ndarray, sizes: np.ndarray, sums: np.ndarray, sweeps: int
+) -> np.ndarray:
+    """Each level's mean after the other factors' effects, which are found in turn."""
+    effects = np.zeros(sums.shape)
+    for _ in range(sweeps):
+        for k, own in enumerate(codes):
+            for level in range(bounds[k], bounds[k + 1]):
+                set_row(effects, level, row(sums, level))
+            for other in range(len(codes)):
+                for i in range(len(own) * (other != k)):
+                    set_row(effects, own[i], row(effects, own[i]) - row(effects, codes[other, i]))
+            for level in range(bounds[k], bounds[k + 1]):
+                set_row(effects, level, row(effects, level) / sizes[level])
+    return effects
+
+
+@kernel
+def _subtract(block: np.ndarray, codes: np.ndarray, effects: np.ndarray) -> None:
     for i in range(len(block)):
-        set_row(block, i, row(block, i) - row(means, labels[i]))
+        x = zeros(effects) + row(block, i)
+        for k in range(len(codes)):
+            x = x - row(effects, codes[k, i])
+        set_row(block, i, x)

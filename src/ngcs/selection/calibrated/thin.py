@@ -8,14 +8,15 @@ import numpy as np
 from scipy import sparse
 
 from ngcs._compute.arrays import Matrix
-from ngcs._compute.lanes import LANES
 from ngcs._compute.products import project_sparse
 from ngcs._compute.simd import padded_copy
-from ngcs._compute.threads import spans
+from ngcs._compute.threads import spans, stop_if_abandoned
 from ngcs.networks.adjacency import reweighted
 from ngcs.selection.calibrated import kernels, shuffling
+from ngcs.selection.calibrated.levels import Levels
 from ngcs.selection.calibrated.scores import sparse_normal_scores
-from ngcs.selection.calibrated.statistics import Scale, Statistics, compact, quadratic
+from ngcs.selection.calibrated.statistics import Scale, Statistics
+from ngcs.selection.calibrated.strata import Strata
 
 _ENTRIES_PER_TASK = 2**18
 # A row of average depth has this many chances of receiving a shuffled entry.
@@ -32,13 +33,15 @@ class ThinColumns:
         statistics: Statistics,
         totals: np.ndarray | None = None,
     ) -> None:
+        """`counts` are the columns' numbers of non-zeros, or 0 for those of another kind."""
         self.X, self.counts, self.statistics = X, counts, statistics
         laplacian, strata, diagonal = statistics.laplacian, statistics.strata, statistics.diagonal
         self.is_ranked = totals is None
         self.shape_fixes_null = self.is_ranked and not strata.adjusts
         depth = np.ones(X.shape[0]) if totals is None else totals / totals.mean()
         self._baseline = (baseline := np.sqrt(depth)).astype(np.float32)
-        self._stratum_depth = np.bincount(strata.labels, depth)[:, None]
+        partitions = [strata, *map(Strata, strata.factors)] * strata.adjusts
+        self._levels = [Levels(partition, statistics, baseline) for partition in partitions]
 
         rows = strata.members.indices
         repeats = np.ones(len(rows), int) if totals is None else _slots(depth[rows])
@@ -47,20 +50,25 @@ class ThinColumns:
 
         # What centring adds to the sums, so that the column can stay sparse.
         smoothed = laplacian @ baseline
-        centring = np.column_stack([smoothed, laplacian @ smoothed, diagonal * baseline, baseline])
-        self._centring_totals = (baseline @ centring[:, :3])[:, None]
+        centring = np.array([smoothed, laplacian @ smoothed, diagonal * baseline, baseline])
+        self._centring_totals = (centring[:3] @ baseline)[:, None]
         # The directions are made orthogonal to the baseline in each stratum, as the column is.
         members = reweighted(strata.members, self._baseline[rows])
-        means = (members @ statistics.embedding / self._stratum_depth).astype(np.float32)
-        loadings = np.hstack([centring, statistics.embedding - members.T @ means], dtype=np.float32)
-        self._n_loadings, self._loadings = loadings.shape[1], padded_copy(loadings, loadings.shape)
-        if strata.adjusts:
-            reach = members @ laplacian
-            own = sparse.diags_array(strata.members @ (diagonal * depth))
-            self._between = [compact(reach @ members.T), compact(reach @ reach.T - own)]
+        means = members @ statistics.embedding / np.bincount(strata.labels, depth)[:, None]
+        self._n_loadings = len(centring) + means.shape[1]
+        self._loadings = padded_copy(centring.T, (len(rows), self._n_loadings), np.float32)
+        directions = self._loadings[:, len(centring) : self._n_loadings]
+        np.subtract(statistics.embedding, members.T @ means.astype(np.float32), out=directions)
+
+        # `observe` leaves here what the shuffles need: each entry's y and stratum, and the scale.
+        self._starts = np.concatenate([[0], np.cumsum(counts)])
+        self._scores = np.empty(self._starts[-1], np.float32)
+        self._strata = np.zeros(self._starts[-1], np.int32)
+        self._scales = np.empty((len(Scale._fields), len(counts)))
 
     def tasks(self, columns: np.ndarray) -> list[np.ndarray]:
-        work = np.cumsum(self.counts[columns] + len(self._stratum_depth)) // _ENTRIES_PER_TASK
+        n_levels = sum(len(levels.sizes) for levels in self._levels)
+        work = np.cumsum(self.counts[columns] + n_levels) // _ENTRIES_PER_TASK
         return np.split(columns, np.flatnonzero(np.diff(work)) + 1)
 
     def entries(self, columns: np.ndarray) -> np.ndarray:
@@ -71,36 +79,36 @@ class ThinColumns:
 
     def observe(self, columns: np.ndarray) -> np.ndarray:
         statistics, (values, moments) = self.statistics, self._values(columns)
-        scale, explained = self._scale(values)
+        entries = slice(self._starts[columns[0]], self._starts[columns[-1] + 1])
+        self._scores[entries], scale = values.data, statistics.plain
+        parts = [levels.split(values) for levels in self._levels]
+        if parts:
+            self._strata[entries] = statistics.strata.labels[values.indices]
+            scale = self._scale(*parts[0])
+        self._scales[:, columns] = np.broadcast_arrays(*scale)
+        for variances, _ in parts:
+            moments[0, variances.max(axis=0) < 1e-9] = -1
         sums = self._sums(values.indptr, values.indices, values.data)
-        moments[0, explained] = -1
+        standard = statistics.standard_scores(sums, scale)
+        # The shuffles know nothing of the additive factors, so these may only weaken a pattern.
+        for _, (one_hop, two_hop) in parts[1:]:
+            left = standard[1] - one_hop / scale.one_hop_spread
+            standard[1] = left.clip(np.minimum(standard[1], 0), np.maximum(standard[1], 0))
+            standard[2] -= np.maximum(two_hop, 0) / scale.two_hop_spread
         # A column whose entries crowd into a few strata has another null.
         variant = np.round(2 * np.log2(scale.one_hop_spread / statistics.plain.one_hop_spread))
-        return np.vstack(
-            [
-                statistics.standard_scores(sums, scale),
-                statistics.describe(sums, scale),
-                moments,
-                np.broadcast_to(variant.clip(0, 15), len(columns)),
-            ]
-        )
+        variant = np.broadcast_to(variant.clip(0, 15), len(columns))
+        return np.vstack([standard, statistics.describe(sums, scale), moments, variant])
 
     def draw(self, donors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        picks = (np.arange(LANES) + rng.random()) * len(donors) / LANES
-        distinct, lanes = np.unique(picks.astype(int), return_inverse=True)
-        values = self._values(donors[distinct])[0]
-        scale, parts = self._scale(values)[0], []
-        strata = self.statistics.strata.labels[values.indices].astype(np.int32)
-        values = sparse.csc_array((values.data, strata, values.indptr), values.shape)
+        picks = donors[((np.arange(count) + rng.random()) * len(donors) / count).astype(int)]
+        sums, source = [], (self._starts, self._strata, self._scores)
         for span in spans(count, max(1, _ENTRIES_PER_TASK // int(self.counts[donors].max()))):
-            chosen = lanes[np.arange(span.start, span.stop) % len(lanes)]
-            part = values[:, chosen]
-            rows = shuffling.scatter(
-                part.indptr, part.indices, self._slots, self._bounds, shuffling.seeds(rng, 1)
-            )
-            sums = self._sums(part.indptr, rows, part.data)
-            parts.append(self.statistics.standard_scores(sums, scale.take(chosen)))
-        return np.hstack(parts)
+            state = shuffling.seeds(rng, 1)
+            thrown = shuffling.scatter(*source, picks[span], self._slots, self._bounds, state)
+            sums.append(self._sums(*thrown))
+            stop_if_abandoned()
+        return self.statistics.standard_scores(np.hstack(sums), Scale(*self._scales[:, picks]))
 
     def _values(self, columns: np.ndarray) -> tuple[sparse.csc_array, np.ndarray]:
         """The y of each column, scaled to unit variance, and their moments."""
@@ -122,39 +130,24 @@ class ThinColumns:
 
     def _sums(self, starts: np.ndarray, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The rows of `kernels.dense_sums`, for the centred columns."""
-        values = values if self.is_ranked else values / self._baseline[rows]
+        values = values if self.is_ranked else values / self._baseline.take(rows)
+        starts = starts.astype(np.int64, copy=False)
         sums = kernels.sparse_sums(*self.statistics.network[:4], starts, rows, values)
         products = project_sparse(starts[:-1], starts[1:], rows, values, self._loadings).T
         means = products[3].astype(np.float64) / self.statistics.n_rows
         sums += means * (means * self._centring_totals - 2 * products[:3])
         return np.vstack([sums, np.zeros(len(means)), products[4 : self._n_loadings]])
 
-    def _scale(self, values: sparse.csc_array) -> tuple[Scale, np.ndarray]:
-        """The columns' scale, which no shuffle changes, and which of them the strata explain.
-
-        They are centred as a whole, so what the strata's means add to the sums is expected.
-        """
-        strata, plain = self.statistics.strata, self.statistics.plain
-        if not strata.adjusts:
-            return plain, np.zeros(values.shape[1], bool)
-        shape = (len(strata.sizes), values.shape[1])
-        cells = strata.labels[values.indices] * shape[1]
-        cells += np.arange(shape[1]).repeat(np.diff(values.indptr))
-        first, second = (
-            np.bincount(cells, power, shape[0] * shape[1]).reshape(shape)
-            for power in (values.data, np.square(values.data, dtype=np.float64))
-        )
-        variances = np.maximum(second - first**2 / strata.sizes[:, None], 0) / self._stratum_depth
-        means = first / self._stratum_depth - first.sum(axis=0) / self.statistics.n_rows
-        scale = self.statistics.scale(variances.astype(np.float32))
-        shifts = [quadratic(matrix, means.astype(np.float32)) for matrix in self._between]
+    def _scale(self, variances: np.ndarray, shifts: np.ndarray) -> Scale:
+        """The scale, which no shuffle changes. What the strata's means add is expected."""
+        scale, plain = self.statistics.scale(variances.astype(np.float32)), self.statistics.plain
         return scale._replace(
             one_hop=scale.one_hop + shifts[0],
             two_hop=scale.two_hop + shifts[1],
             # Centring makes the sums vary even where no two entries can meet.
             one_hop_spread=np.maximum(scale.one_hop_spread, plain.one_hop_spread / 2),
             two_hop_spread=np.maximum(scale.two_hop_spread, plain.two_hop_spread / 2),
-        ), variances.max(axis=0) < 1e-9
+        )
 
 
 def _slots(depth: np.ndarray) -> np.ndarray:
