@@ -149,6 +149,9 @@ def _multiply_add(
     for i in range(start, stop):
         end = np.intp(indptr[i + 1])
         span, first = (np.intp(indptr[i]), end, np.intp(end < last_to_fetch)), 0
+        if width == LANES:  # apart, so that the compiler knows the rows' length
+            _update_row(entries, span, source, target, (i, first), (factor, keep), 16)
+            continue
         while first + 4 * LANES <= width:
             _update_row(entries, span, source, target, (i, first), (factor, keep), 64)
             first += 4 * LANES
