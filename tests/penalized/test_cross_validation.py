@@ -29,21 +29,39 @@ def draw_problem(rng, n, p, shared=0.7):
     return X * rng.uniform(0.1, 10, p) + rng.normal(size=p), y
 
 
+def violation(X, y, penalty, fit):
+    """The largest breach of the optimality conditions along the path, over sd(y)."""
+    residuals = y - fit.intercept_path[:, None] - fit.coef_path @ X.T
+    gradient = residuals @ ((X - X.mean(0)) / X.std(0)) / len(y)
+    beta = fit.coef_path * X.std(0)
+    pull = DERIVATIVES[penalty](abs(beta), fit.lambdas[:, None])
+    breaches = np.where(beta == 0, abs(gradient) - pull, abs(gradient - pull * np.sign(beta)))
+    return breaches.max() / y.std()
+
+
 @pytest.mark.parametrize(("tol", "slack"), [(1e-4, 2e-3), (1e-11, 1e-9)])
 @pytest.mark.parametrize("shared", [0, 3])
 @pytest.mark.parametrize("shape", [*SHAPES, (150, 700), (20, 20), (30, 4)])
 def test_every_fit_on_the_path_is_stationary(problem, shape, shared, tol, slack):
     X, y = problem(*shape, shared=shared)
     for penalty, fit in cross_validate(X, y, folds=3, tol=tol).items():
-        residuals = y - fit.intercept_path[:, None] - fit.coef_path @ X.T
-        gradient = residuals @ ((X - X.mean(0)) / X.std(0)) / len(y)
-        beta = fit.coef_path * X.std(0)
-        pull = DERIVATIVES[penalty](abs(beta), fit.lambdas[:, None])
-        violation = np.where(beta == 0, abs(gradient) - pull, abs(gradient - pull * np.sign(beta)))
-        assert violation.max() < slack * y.std()
-        assert abs(residuals.mean(axis=1)).max() < 1e-9
-        assert not beta[0].any()
-        assert beta[1].any()
+        assert violation(X, y, penalty, fit) < slack
+        assert abs(y.mean() - fit.intercept_path - fit.coef_path @ X.mean(0)).max() < 1e-9
+        assert not fit.coef_path[0].any()
+        assert fit.coef_path[1].any()
+
+
+def test_fits_stay_stationary_when_a_large_active_set_sheds_columns(rng):
+    X, y = rng.normal(size=(300, 1500)), rng.normal(size=300)
+    fits = cross_validate(X, y, folds=2)
+    assert fits["scad"].coef_path.any(axis=0).sum() > 300
+    assert max(violation(X, y, *item) for item in fits.items()) < 2e-3
+
+
+def test_long_descents_on_nearly_collinear_columns_do_not_drift(rng):
+    X, y = rng.normal(size=(60, 40)).cumsum(axis=1).cumsum(axis=1), rng.normal(size=60)
+    fits = cross_validate(X, y, folds=3, lambdas=[0.1, 1e-3, 1e-5, 0])
+    assert max(violation(X, y, *item) for item in fits.items()) < 0.02
 
 
 @pytest.mark.parametrize("outlier", [0, 1e7])
@@ -152,9 +170,9 @@ def test_zero_lambda_is_least_squares(problem):
 
 def test_failure_to_converge_is_announced():
     rng = np.random.default_rng(0)
-    x, y = rng.normal(size=(2, 30))
+    X, y = rng.normal(size=(30, 1)) + 1e-10 * rng.normal(size=(30, 5)), rng.normal(size=30)
     with pytest.warns(RuntimeWarning, match="lasso did not converge"):
-        cross_validate(np.c_[x, x + 1e-6 * y], y, "lasso", lambdas=[0], tol=1e-12)
+        cross_validate(X, y, "lasso", lambdas=[0], tol=1e-15)
 
 
 X, Y = draw_problem(np.random.default_rng(0), 12, 4)

@@ -1,12 +1,39 @@
 """The path on tall data: each fold is reduced to its Gram matrix, so a step does not read X."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ngcs._compute.simd import padded_zeros
-from ngcs.penalized.descent import ACTIVE, REST, STRONG, Problem, descend, dot, kernel, sweep
+from ngcs.penalized.descent import (
+    ACTIVE,
+    REST,
+    STRONG,
+    Problem,
+    Room,
+    anticipate,
+    descend,
+    dot,
+    helper,
+    kernel,
+    room_for,
+    sweep,
+)
 from ngcs.penalized.design import SAFE_FACTOR, Design
 from ngcs.penalized.paths import Path
+
+
+class Fits(NamedTuple):
+    """One penalty's state, a row per fold, and what the folds take turns to use."""
+
+    gradient: NDArray
+    beta: NDArray
+    earlier: NDArray  # `beta` at the λ before the last
+    tier: NDArray
+    order: NDArray
+    room: Room
+    precise: NDArray  # a fold's `beta` in double precision
 
 
 class TallPath(Path):
@@ -16,20 +43,23 @@ class TallPath(Path):
         n_folds, width = grams.shape[:2]
         super().__init__(problem, width - 1)
         self.grams, self.test_grams = grams, test_grams
-        self.gradients, self.fold_betas = padded_zeros((2, n_folds, width), grams.dtype)
-        self.gradients[:] = grams[:, -1]
-        self.precise_betas = padded_zeros((n_folds - 1, width), float)
-        self.tiers = np.zeros((n_folds, width - 1), np.int8)
-        self.order = np.empty(width, np.uint32)
-        self.history = padded_zeros((2, 2, width), grams.dtype)
+        gradient, beta, earlier = padded_zeros((3, n_folds, width), grams.dtype)
+        gradient[:] = grams[:, -1]
+        self.fits = Fits(
+            gradient,
+            beta,
+            earlier,
+            tier=np.zeros((n_folds, width - 1), np.int8),
+            order=np.empty(width, np.uint32),
+            room=room_for(width, grams.dtype),
+            precise=padded_zeros((width,), float),
+        )
 
     def advance(self, count: int) -> None:
-        state = self.gradients, self.fold_betas, self.tiers, self.order, self.history
-        for step in range(len(self.errors), len(self.errors) + count):
-            self.stalled |= not _fit_folds(self.problem, step, self.grams, *state)
-            self.betas[step] = self.fold_betas[-1, : self.betas.shape[1]]
-            self.precise_betas[:] = self.fold_betas[:-1, : self.precise_betas.shape[1]]
-            self.errors.append(_held_out_error(self.test_grams, self.precise_betas))
+        errors, grams = np.zeros(count), (self.grams, self.test_grams)
+        if not _fit_steps(self.problem, len(self.errors), *grams, self.fits, self.betas, errors):
+            self.stalled = True
+        self.errors += np.maximum(errors, 0).tolist()
 
 
 def fold_grams(design: Design, dtype: DTypeLike) -> tuple[NDArray, NDArray]:
@@ -64,48 +94,63 @@ def _gram(data: NDArray, weights: NDArray, center: NDArray | float) -> NDArray:
 
 
 @kernel
-def _fit_folds(
+def _fit_steps(
     problem: Problem,
-    step: int,
+    start: int,
     grams: NDArray,
-    gradients: NDArray,
-    betas: NDArray,
-    tiers: NDArray,
-    order: NDArray,
-    history: NDArray,
+    test_grams: NDArray,
+    fits: Fits,
+    path: NDArray,
+    errors: NDArray,
 ) -> bool:
-    """Fit one λ in every fold, given the Gram matrices of all columns; False if descent stalls."""
+    """Take each fold through the λ from `start` on, and add to `errors`; False if one stalls."""
     converged = True
     for f in range(len(grams)):
-        gram, gradient, beta, tier = grams[f], gradients[f], betas[f], tiers[f]
-        for j in range(len(tier)):
-            if tier[j] == REST and abs(gradient[j]) > problem.strong_cutoffs[step]:
-                tier[j] = STRONG
-        trying = ACTIVE
-        while trying >= REST:
-            size, entered = 0, False
-            for j in range(len(tier)):
-                if tier[j] != trying:
-                    continue
-                order[size] = j
-                if trying == ACTIVE:
-                    size += 1
-                elif abs(gradient[j]) > problem.entry_cutoffs[step]:
-                    sweep(gram, gradient, beta, order[:1], step, problem)
-                    tier[j], entered = ACTIVE, True
-            converged &= descend(gram, gradient, beta, order[:size], step, problem, history)
-            trying = ACTIVE if entered else trying - 1
+        for step in range(start, start + len(errors)):
+            converged &= _fit(problem, step, grams[f], fits, f)
+            if f < len(test_grams):
+                errors[step - start] += _held_out_error(test_grams[f], fits.beta[f], fits.precise)
+            else:
+                for j in range(path.shape[1]):
+                    path[step, j] = fits.beta[f, j]
     return converged
 
 
-@kernel
-def _held_out_error(test_grams: NDArray, betas: NDArray) -> float:
-    """Sum ‖y - Xβ‖² over the folds, from their test rows' Gram matrices, in which y comes last."""
-    total = 0.0
-    for f in range(len(betas)):
-        gram, beta, y = test_grams[f], betas[f], test_grams.shape[1] - 1
-        total += gram[y, y]
-        for j in range(y):
-            if beta[j] != 0:
-                total += beta[j] * (dot(gram[j], beta) - 2 * gram[y, j])
-    return max(total, 0.0)
+@helper
+def _fit(problem: Problem, step: int, gram: NDArray, fits: Fits, f: int) -> bool:
+    """Fit one λ in one fold, given the Gram matrix of all columns; False if descent stalls."""
+    beta, tier, order = fits.beta[f], fits.tier[f], fits.order
+    gradient = fits.gradient[f][: len(tier)]
+    for j in range(len(tier)):
+        if tier[j] == REST and abs(gradient[j]) > problem.strong_cutoffs[step]:
+            tier[j] = STRONG
+    anticipate(gram, gradient, beta, fits.earlier[f], step, problem, fits.room)
+    trying, converged = ACTIVE, True
+    while trying >= REST:
+        size, entered = 0, False
+        for j in range(len(tier)):
+            if tier[j] != trying:
+                continue
+            order[size] = j
+            if trying == ACTIVE:
+                size += 1
+            elif abs(gradient[j]) > problem.entry_cutoffs[step]:
+                sweep(gram, gradient, beta, order[:1], step, problem, False)
+                tier[j], entered = ACTIVE, True
+        if size:
+            converged &= descend(gram, gradient, beta, order[:size], step, problem, fits.room)
+        trying = ACTIVE if entered else trying - 1
+    return converged
+
+
+@helper
+def _held_out_error(gram: NDArray, beta: NDArray, precise: NDArray) -> float:
+    """‖y - Xβ‖² from the test rows' Gram matrix, in which y comes last."""
+    y = len(gram) - 1
+    for j in range(y):
+        precise[j] = beta[j]
+    total = gram[y, y]
+    for j in range(y):
+        if precise[j] != 0:
+            total += precise[j] * (dot(gram[j], precise) - 2 * gram[y, j])
+    return total

@@ -19,18 +19,25 @@ from ngcs.penalized.descent import (
     REST,
     STRONG,
     Problem,
+    Room,
+    anticipate,
     descend,
     dot,
     helper,
     kernel,
+    room_for,
     threshold,
 )
 from ngcs.penalized.design import Design
 from ngcs.penalized.paths import Path
 
+# In single precision, an active set above this size sheds columns whose gradient is below this
+# share of λ. A tighter tolerance keeps them, and with them ncvreg's order of visits.
+_CROWDED, _FAR = 200, 0.7
+
 
 class Fits(NamedTuple):
-    """One penalty's state, a row per fold. A slot is a place in the order of becoming active."""
+    """One penalty's state, a row per fold. A slot is an active column's place in the Gram."""
 
     step: NDArray  # index of the λ being fitted
     size: NDArray  # active columns
@@ -41,6 +48,7 @@ class Fits(NamedTuple):
     column: NDArray  # by slot
     order: NDArray  # slots in column order
     beta: NDArray  # by slot
+    earlier: NDArray  # `beta` at the λ before the last
     gradient: NDArray  # by slot
     waiting: NDArray  # strong columns in order, ended by -1
     residual: NDArray  # on all rows
@@ -53,7 +61,7 @@ class Workspace(NamedTuple):
 
     panels: NDArray  # from `column_panels`
     columns: NDArray  # a weighted residual, then the columns that are joining a Gram matrix
-    history: NDArray  # for `descend`
+    descent: Room
     folds: NDArray  # those in this pass over X
     products: NDArray  # the outcome of the pass
 
@@ -79,19 +87,19 @@ class WidePath(Path):
         column, order = np.empty((2, n_folds, p), np.uint32)
         waiting = np.empty((n_folds, p + 1), np.int32)
         waiting[:, 0] = -1
-        beta, gradient = padded_zeros((2, n_folds, p), real)
+        beta, earlier, gradient = padded_zeros((3, n_folds, p), real)
         residual, weighted = padded_zeros((2, n_folds, n), real)
         tier, errors = np.zeros((n_folds, p), np.int8), np.zeros((n_folds, len(self.betas)))
         self.fits = Fits(
             *(step, size, known, unchecked, stalled, tier, column, order),
-            *(beta, gradient, waiting, residual, weighted, errors),
+            *(beta, earlier, gradient, waiting, residual, weighted, errors),
         )
         self.grams = np.empty((n_folds, 0, 0), real)
         self.design = design
         self.room = Workspace(
             panels,
             columns=padded_zeros((12, n), real),
-            history=padded_zeros((2, 2, p), real),
+            descent=room_for(p, real),
             folds=np.empty(n_folds, np.int64),
             products=padded_zeros((n_folds, len(panels) * panels.shape[2]), real),
         )
@@ -171,12 +179,17 @@ def _refresh_residual(design: Design, fits: Fits, f: int) -> None:
     residual, y = fits.residual[f], design.data[-1]
     for i in range(len(y)):
         residual[i] = y[i]
+    zero = residual.dtype.type(0)  # four columns go into each pass over the residual
+    scales, columns, waiting = (zero, zero, zero, zero), (y, y, y, y), 0
     for slot in range(fits.size[f]):
         if fits.beta[f, slot] != 0:
             j = fits.column[f, slot]
-            subtract_multiples(
-                (fits.beta[f, slot] * design.factor[f, j],), (design.data[j],), residual
-            )
+            scales = (scales[1], scales[2], scales[3], fits.beta[f, slot] * design.factor[f, j])
+            columns, waiting = (columns[1], columns[2], columns[3], design.data[j]), waiting + 1
+            if waiting == 4:
+                subtract_multiples(scales, columns, residual)
+                scales, waiting = (zero, zero, zero, zero), 0
+    subtract_multiples(scales, columns, residual)
     _center_residual(residual, design.train[f], fits.weighted[f])
 
 
@@ -192,7 +205,7 @@ def _solve_strong_set(
         while fits.known[f] < size:
             _extend_gram(design, fits, f, gram, room.columns)
         gradient, order = fits.gradient[f][:size], fits.order[f][:size]
-        if not descend(gram, gradient, fits.beta[f], order, fits.step[f], problem, room.history):
+        if not descend(gram, gradient, fits.beta[f], order, fits.step[f], problem, room.descent):
             fits.stalled[f] = True
         _refresh_residual(design, fits, f)
         for j in fits.waiting[f]:
@@ -241,6 +254,41 @@ def _check_rest(design: Design, problem: Problem, fits: Fits, f: int, products: 
 
 
 @helper
+def _retire(problem: Problem, fits: Fits, f: int, gram: NDArray, new_slot: NDArray) -> None:
+    """Take columns that rest at zero, far from entering, out of the active set.
+
+    MCP and SCAD let most of their columns go again, which would fill the Gram matrix.
+    """
+    size, column, order, tier = fits.size[f], fits.column[f], fits.order[f], fits.tier[f]
+    beta, earlier, gradient = fits.beta[f], fits.earlier[f], fits.gradient[f]
+    cutoff, left, count = _FAR * problem.lambdas[fits.step[f]], size, 0
+    for slot in range(size):
+        new_slot[slot] = slot
+        if (beta[slot] == 0) & (earlier[slot] == 0) & (abs(gradient[slot]) < cutoff):
+            tier[column[slot]] = REST
+            left -= 1
+    for slot in order[:size]:
+        order[count] = slot
+        count += tier[column[slot]] == ACTIVE
+    last = size
+    for slot in range(left):
+        if tier[column[slot]] == ACTIVE:
+            continue
+        last -= 1
+        while tier[column[last]] != ACTIVE:
+            last -= 1
+        new_slot[last], column[slot], gradient[slot] = slot, column[last], gradient[last]
+        beta[slot], earlier[slot], earlier[last] = beta[last], earlier[last], 0
+        for other in range(size):
+            gram[slot, other] = gram[last, other]
+        for other in range(size):
+            gram[other, slot] = gram[other, last]
+    for place in range(left):
+        order[place] = new_slot[order[place]]
+    fits.size[f] = fits.known[f] = left
+
+
+@helper
 def _next_lambda(design: Design, problem: Problem, fits: Fits, f: int, gradient: NDArray) -> None:
     """Record a fold's held-out error, and apply the strong rule for its next λ."""
     residual, test, tier, error = fits.residual[f], design.test[f], fits.tier[f], 0.0
@@ -248,13 +296,17 @@ def _next_lambda(design: Design, problem: Problem, fits: Fits, f: int, gradient:
         error += test[i] * residual[i] * residual[i]
     fits.errors[f, fits.step[f]] = error
     fits.step[f] += 1
-    cutoff, waiting, count = problem.strong_cutoffs[fits.step[f]], fits.waiting[f], 0
-    for j in range(len(tier)):
-        tier[j] = max(tier[j], STRONG * (gradient[j] > cutoff))
-    for j in range(len(tier)):
-        waiting[uintp(count)] = j
-        count += tier[j] == STRONG
-    waiting[count] = -1
+    cutoff, waiting, changed = problem.strong_cutoffs[fits.step[f]], fits.waiting[f], False
+    for j in range(len(tier)):  # free of branches, so that it vectorises
+        joins = (gradient[j] > cutoff) & (tier[j] == REST)
+        tier[j] += STRONG * joins
+        changed |= joins
+    if changed:
+        count = 0
+        for j in range(len(tier)):
+            waiting[uintp(count)] = j
+            count += tier[j] == STRONG
+        waiting[count] = -1
 
 
 @kernel
@@ -286,7 +338,13 @@ def _fit_until(
         _multiply(room.panels, fits.weighted, room.folds[:count], room.products)
         for f in room.folds[:count]:
             fits.unchecked[f] = False
-            if _check_rest(design, problem, fits, f, room.products[f]):
-                for slot in range(fits.size[f] if f == len(grams) - 1 else 0):
-                    path[fits.step[f], fits.column[f, slot]] = fits.beta[f, slot]
-                _next_lambda(design, problem, fits, f, room.products[f])
+            if not _check_rest(design, problem, fits, f, room.products[f]):
+                continue
+            for slot in range(fits.size[f] if f == len(grams) - 1 else 0):
+                path[fits.step[f], fits.column[f, slot]] = fits.beta[f, slot]
+            if fits.size[f] > _CROWDED and grams.itemsize == 4:
+                _retire(problem, fits, f, grams[f], room.descent.moving)
+            _next_lambda(design, problem, fits, f, room.products[f])
+            if fits.step[f] < len(problem.lambdas):
+                state = fits.gradient[f][: fits.size[f]], fits.beta[f], fits.earlier[f]
+                anticipate(grams[f], *state, fits.step[f], problem, room.descent)
