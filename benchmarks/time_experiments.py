@@ -71,7 +71,7 @@ def _race(name, job, experiment, rng):
 
 
 def cores(rng):
-    """Wall seconds for the same experiments through Snakemake, figures and report included."""
+    """Mean wall seconds of two runs of the same experiments through Snakemake, with figures."""
     config, available = _config(rng), usable_cores()
     config |= {"repetitions": 2 if measure.QUICK else 10, "block_size": 5}
     config["only"] = "pvalues" if measure.QUICK else None
@@ -85,7 +85,10 @@ def cores(rng):
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
             return time.perf_counter() - start
 
-    run(available, repetitions=2, only="pvalues")  # compiles
-    fitting, many = run(available), run(8 * available)
-    times = {f"--cores {available}": fitting, f"--cores {8 * available}": many}
-    table([times | {"Slower by": f"{many / fitting - 1:.0%}"}])
+    run(available, repetitions=2)  # compiles
+    times = {available: 0.0, 8 * available: 0.0}
+    for count in [*times, *reversed(times)]:  # in this order, a steady drift cancels
+        times[count] += run(count) / 2
+    fitting, many = times.values()
+    row = {f"--cores {count}": seconds for count, seconds in times.items()}
+    table([row | {"Slower by": f"{many / fitting - 1:.0%}"}])
