@@ -27,8 +27,9 @@ def test_pvalues_are_monotone_and_respect_the_counts(rng, is_smooth):
     count, log_p = (x[0] for x in tail_probability(draws, observed, is_smooth=is_smooth))
     np.testing.assert_array_equal(count, [np.sum(draws >= t - 1e-9) for t in observed[0]])
     assert np.all(np.diff(log_p) <= 0)
-    least = (count + 1) / 4097 / np.where(is_smooth & (count < 16), 4, 1)
-    assert np.all(log_p[count > 0] >= np.log(least[count > 0]) - 1e-12)
+    count, log_p = count[count > 0], log_p[count > 0]
+    least = np.where(is_smooth & (count < 16), stats.gamma(count).ppf(0.02), count + 1) / 4097
+    assert np.all(log_p >= np.log(least) - 1e-12)
 
 
 def test_without_extrapolation_no_pvalue_is_below_one_draw(rng):

@@ -1,5 +1,7 @@
 """Shuffle each group of columns until its decisions are settled, or its budget is spent."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import special
 
@@ -16,13 +18,22 @@ from ngcs.selection.calibrated.tails import (
 
 # Work is counted in edge visits, which take about a nanosecond.
 _FIRST_WORK = 1e7
-# What a group may spend on doubt. Where its tail cannot be fitted, less loses discoveries.
-_SMOOTH_WORK, _ROUGH_WORK = 1.6e7, 1e8
+# What a group may spend on doubt: at least its share of the last sum. Where its tail cannot be
+# fitted, less loses discoveries.
+_SMOOTH_WORK, _ROUGH_WORK, _SHARED_WORK = 1.6e7, 1e8, 8e7
 _FEWEST_DRAWS, _AMPLE_DRAWS, _DRAWS_PER_COLUMN, _GROWTH = 512, 2048, 4, 3
 # An extrapolated p-value this many times below the cut needs no more draws.
 _FAR_BEYOND = 100
 # A column is out if one right at the cut would be reached by as many draws this seldom.
 _RISK = 0.025
+
+
+class _Plan(NamedTuple):
+    """A group's numbers of draws."""
+
+    first: float
+    to_extrapolate: float
+    most: float
 
 
 def permutation_tests(
@@ -37,61 +48,57 @@ def permutation_tests(
     # Where shuffles hardly move a statistic, a negligible difference would look significant.
     floor = special.log_ndtr(-values)
     counts, log_pvalues = np.zeros(values.shape), np.where(observed.spread > 0, floor, np.nan)
+    plans = [_plan(group, len(groups)) for group in groups]
     while True:
         cuts = combining.cuts(log_pvalues, weights)
-        is_candidate = floor < np.log(3 * cuts + 1e-300)
+        is_candidate = np.exp(floor) < 3 * cuts
         tasks = []
-        for group in groups:
+        for group, plan in zip(groups, plans, strict=True):
             own = (x[:, group.columns] for x in (counts, log_pvalues, is_candidate))
-            wanted = max(_first_draws(group, len(groups)), _needed_draws(group, cuts, *own))
+            wanted = max(plan.first, _needed_draws(group.n_draws, plan, cuts, *own))
             tasks += [(group, batch) for batch in group.batches(wanted)]
         if not tasks:
             return log_pvalues
         batches = parallel_map(
             lambda task: statistics.tests(task[0].draw(seed, task[1])), tasks, label="Shuffling"
         )
-        for group in groups:
+        for group, plan in zip(groups, plans, strict=True):
             new = [batch for task, batch in zip(tasks, batches, strict=True) if task[0] is group]
             if new:
                 group.draws = np.hstack([group.draws, *new], dtype=np.float32)
                 counts[:, group.columns], log_pvalues[:, group.columns] = tail_probability(
                     np.sort(group.draws),
                     values[:, group.columns],
-                    extrapolate=group.n_draws >= _draws_to_extrapolate(group),
+                    extrapolate=group.n_draws >= plan.to_extrapolate,
                     is_smooth=group.is_smooth,
                 )
         np.maximum(log_pvalues, floor, out=log_pvalues)
 
 
-def _first_draws(group: Group, n_groups: int) -> float:
-    """At least one a column, and more as far as they are cheap."""
+def _plan(group: Group, n_groups: int) -> _Plan:
+    # At first one draw a column, and more as far as they are cheap.
     affordable, n_columns = _FIRST_WORK / group.cost, len(group.columns)
     share = min(max(affordable, _FEWEST_DRAWS) / n_groups, _AMPLE_DRAWS)
-    return max(share, n_columns, min(_DRAWS_PER_COLUMN * n_columns, affordable))
-
-
-def _draws_to_extrapolate(group: Group) -> float:
-    return min(group.draws_to_extrapolate, _most_draws(group))
-
-
-def _most_draws(group: Group) -> float:
+    first = max(share, n_columns, min(_DRAWS_PER_COLUMN * n_columns, affordable))
     if group.is_smooth:
-        return max(_SMOOTH_WORK / group.cost, FEWEST_TO_EXTRAPOLATE)
-    return max(_ROUGH_WORK / group.cost, _FEWEST_DRAWS)
+        most = max(max(_SMOOTH_WORK, _SHARED_WORK / n_groups) / group.cost, FEWEST_TO_EXTRAPOLATE)
+    else:
+        most = max(_ROUGH_WORK / group.cost, _FEWEST_DRAWS)
+    return _Plan(first, min(group.draws_to_extrapolate, most), most)
 
 
 def _needed_draws(
-    group: Group,
+    n_draws: int,
+    plan: _Plan,
     cuts: np.ndarray,
     counts: np.ndarray,
     log_pvalues: np.ndarray,
     is_candidate: np.ndarray,
 ) -> float:
     """More than so far if few draws reach some column, and more could carry it across the cut."""
-    n_draws, least = group.n_draws, _draws_to_extrapolate(group)
-    if n_draws < least and np.any(is_candidate & (counts == 0)):
-        return least
-    most, enough = _most_draws(group), ENOUGH_EXCEEDANCES / cuts.sum()
+    if n_draws < plan.to_extrapolate and np.any(is_candidate & (counts == 0)):
+        return plan.to_extrapolate
+    most, enough = plan.most, ENOUGH_EXCEEDANCES / cuts.sum()
     # Less than twice the draws would tell little more.
     if not 0 < n_draws < min(most / 2, enough):
         return 0

@@ -112,5 +112,6 @@ def _lower_to_fitted_tail(
                 score = (anchor + rise) / np.sqrt(1 + _DISTRUST * rise**2 / n_gaps)
                 p += posterior[c] / total * erfc(score / np.sqrt(2)) / 2
             # The draws that did reach the value show that its p-value cannot be far smaller.
-            least = log_p[k, j] - np.log(4) if counts[k, j] else -np.inf
-            log_p[k, j] = min(max(np.log(p), least), log_p[k, j])
+            # This is about the lower 95% limit of a Poisson mean.
+            least = counts[k, j] ** 2 / (counts[k, j] + 12) / len(sample)
+            log_p[k, j] = min(np.log(max(p, least)), log_p[k, j])
