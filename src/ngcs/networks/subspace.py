@@ -161,8 +161,12 @@ def _whitening(block: np.ndarray) -> np.ndarray:
     gram = (block.T @ block).astype(np.float64)
     lengths = np.sqrt(np.diag(gram)) + 1e-100
     spread, axes = np.linalg.eigh(gram / np.outer(lengths, lengths))
-    # Whitening is far cheaper than QR, but accurate only if the columns are far from parallel.
-    if spread[0] < 0.02:
+    # Whitening is far cheaper than QR. Nearly parallel columns take two rounds of it, or QR.
+    if spread[0] < 1e4 * np.finfo(block.dtype).eps:
         block[:] = linalg.qr(block, mode="economic", check_finite=False)[0]
         return np.eye(len(gram))
-    return axes / np.sqrt(spread) / lengths[:, None]
+    whitening = axes / np.sqrt(spread) / lengths[:, None]
+    if spread[0] > 0.02:
+        return whitening
+    block[:] = block @ whitening.astype(block.dtype)
+    return _whitening(block)

@@ -11,7 +11,7 @@ from ngcs._compute.compiler import kernel
 from ngcs._compute.simd import dots, padded_zeros, subtract_multiples
 
 _RESIDUAL = 1e-5  # as a share of the last eigenvalue
-_TIE = 1e-4
+_TIE = 3 * _RESIDUAL
 # Single precision cannot resolve eigenvalues that are further apart than this.
 _RANGE = 100
 _VECTORS_PER_LOOK = 16
@@ -41,7 +41,8 @@ def leading_axes(X: np.ndarray, rank: int) -> np.ndarray | None:
             return None
         residuals = np.linalg.norm(reduced[size : size + 2, :size] @ vectors, axis=0)
         if residuals.max() <= _RESIDUAL * values[0]:
-            if np.any(np.diff(values) < _TIE * values[1:]):
+            # Two copies may hide a third, which matters unless they are the last two.
+            if np.any(np.diff(values[1:]) < _TIE * values[2:]):
                 return None
             return basis[:size, :n_columns].T @ vectors[:, ::-1]
     return None
