@@ -108,11 +108,12 @@ def sort_columns(
         limit = 0
     kinds: Kinds = []
 
-    def add(source: Matrix, chosen: np.ndarray, totals: np.ndarray | None = None) -> None:
-        chosen = chosen & (counts > 0)
-        thin = chosen & ~has_gaps & (counts <= limit)
+    def add(source: Any, chosen: np.ndarray, totals: np.ndarray | None = None) -> None:
+        entries = counts if totals is None else np.diff(source.indptr)
+        chosen = chosen & (entries > 0)
+        thin = chosen & ~has_gaps & (entries <= limit)
         if thin.any():
-            kind = ThinColumns(source, counts * thin, statistics, totals)
+            kind = ThinColumns(source, entries * thin, statistics, totals)
             kinds.append((kind, np.flatnonzero(thin)))
         for gaps in (False, True):
             if len(columns := np.flatnonzero(chosen & ~thin & (has_gaps == gaps))):

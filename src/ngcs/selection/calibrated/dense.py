@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ngcs._compute.arrays import Matrix
 from ngcs._compute.lanes import LANES, as_block
 from ngcs._compute.simd import aligned_zeros
-from ngcs._compute.threads import spans
+from ngcs._compute.threads import parallel_map, spans
 from ngcs.selection.calibrated import shuffling
 from ngcs.selection.calibrated.kernels import spread_out
 from ngcs.selection.calibrated.statistics import Scale, Statistics
@@ -16,6 +17,8 @@ from ngcs.selection.calibrated.strata import Strata
 
 # From some rows of a table, their strata, and which rows these are, to scores and moments.
 Scorer = Callable[[np.ndarray, Strata, slice | np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+_VISITS_PER_TASK = 2**22
 
 
 @dataclass(eq=False)
@@ -91,7 +94,8 @@ class DenseColumns:
         else:
             scores, moments = self._scores(donors[distinct])
             lanes = (self.width * lanes[:, None] + np.arange(self.width)).ravel()
-            block, moments = as_block(scores[:, lanes]), moments[:, lanes]
+            block, moments = aligned_zeros(len(scores), LANES, np.float32), moments[:, lanes]
+            scores.take(np.resize(lanes, LANES), axis=1, out=block, mode="clip")
         strata = members.indices, members.indptr
         # Once each column has an order of its own, one shuffle of the rows gives a draw of each.
         if self.has_gaps:
@@ -101,9 +105,13 @@ class DenseColumns:
             coins = (rng.random((LANES, per_block)) - 0.5).repeat(self.width, axis=1)
             shuffling.mix(block, *strata, shuffling.seeds(rng, 1), as_block(coins))
         n_orders = -(-count // per_block)
-        sums = shuffling.shuffled_sums(
-            statistics.network, block, self.has_gaps, *strata, shuffling.seeds(rng, 1), n_orders
+        parts = spans(n_orders, 1 + _VISITS_PER_TASK // (statistics.n_entries + 8 * len(block)))
+        states = shuffling.seeds(rng, len(parts))[:, None]
+        shuffle = partial(
+            shuffling.shuffled_sums, statistics.network, block, self.has_gaps, *strata
         )
+        tasks = [(state, part.stop - part.start) for state, part in zip(states, parts, strict=True)]
+        sums = np.hstack(parallel_map(lambda task: shuffle(*task), tasks, label="orders"))
         scale = self._scale(block).take(np.tile(np.arange(LANES), n_orders))
         standard = self._standard_scores(sums, scale, moments)
         if self.width > 1:

@@ -99,8 +99,8 @@ def _needed_draws(
     if n_draws < plan.to_extrapolate and np.any(is_candidate & (counts == 0)):
         return plan.to_extrapolate
     most, enough = plan.most, ENOUGH_EXCEEDANCES / cuts.sum()
-    # Less than twice the draws would tell little more.
-    if not 0 < n_draws < min(most / 2, enough):
+    # A small step would tell little more.
+    if not 0 < n_draws < min(0.5 * most, 0.75 * enough):
         return 0
     far_beyond = np.exp(log_pvalues) < cuts / _FAR_BEYOND
     clearly_in = np.any((counts + 2 * np.sqrt(counts) + 4 < cuts * n_draws) | far_beyond, axis=0)

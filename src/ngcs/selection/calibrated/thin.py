@@ -33,7 +33,7 @@ class ThinColumns:
         statistics: Statistics,
         totals: np.ndarray | None = None,
     ) -> None:
-        """`counts` are the columns' numbers of non-zeros, or 0 for those of another kind."""
+        """`counts` are the columns' numbers of entries, or 0 for those of another kind."""
         self.X, self.counts, self.statistics = X, counts, statistics
         laplacian, strata, diagonal = statistics.laplacian, statistics.strata, statistics.diagonal
         self.is_ranked = totals is None
@@ -115,8 +115,8 @@ class ThinColumns:
         part = self.X[:, columns]
         part = sparse.csc_array(part.astype(np.float64)) if isinstance(part, np.ndarray) else part
         part.data = part.data.astype(np.float64)
-        part.eliminate_zeros()
         if self.is_ranked:
+            part.eliminate_zeros()
             return sparse_normal_scores(part)
         n_rows, squares = part.shape[0], part.data**2
         first, second, third, fourth = (
