@@ -13,6 +13,7 @@ from ngcs.transfer.paper import spectral_kmeans
 
 _NULL_COLUMNS = 5000
 _CACHED_COLUMNS = 64
+_RUN = 8  # of sorted values
 # Straight lines between these values of Φ are as exact as single precision.
 _REACH, _STEPS_PER_UNIT = 6, 512
 _NORMAL_CDF = special.ndtr(np.linspace(-_REACH, _REACH, 2 * _REACH * _STEPS_PER_UNIT + 1))
@@ -57,14 +58,24 @@ def _normalized_ks(W: np.ndarray) -> np.ndarray:
 @kernel(fastmath=True)
 def _largest_gaps(ordered: np.ndarray, cdf: np.ndarray) -> np.ndarray:
     """For each sorted row, the largest gap between Φ of a value and the middle of its rank."""
-    gaps, n = np.empty(len(ordered)), ordered.shape[1]
+    n = ordered.shape[1]
+    gaps, marks = np.empty(len(ordered)), np.empty(n // _RUN + 2)
+
+    def gap(i: int, j: int) -> float:
+        place = (min(max(ordered[i, j], -_REACH), _REACH) + _REACH) * _STEPS_PER_UNIT
+        knot = np.uint32(min(place, len(cdf) - 2))
+        return cdf[knot] + (place - knot) * (cdf[knot + np.uint32(1)] - cdf[knot]) - (j + 0.5) / n
+
     for i in range(len(ordered)):
         largest = 0.0
-        for j in range(n):
-            place = (min(max(ordered[i, j], -_REACH), _REACH) + _REACH) * _STEPS_PER_UNIT
-            knot = np.uint32(min(place, len(cdf) - 2))
-            value = cdf[knot] + (place - knot) * (cdf[knot + np.uint32(1)] - cdf[knot])
-            largest = max(largest, abs(value - (j + 0.5) / n))
+        for run in range(len(marks)):
+            marks[run] = gap(i, min(run * _RUN, n - 1))
+            largest = max(largest, abs(marks[run]))
+        for run in range(len(marks) - 1):
+            # Φ rises, so the gaps at the ends of a run bound those inside it.
+            if max(-marks[run], marks[run + 1]) + _RUN / n > largest:
+                for j in range(run * _RUN + 1, min((run + 1) * _RUN, n)):
+                    largest = max(largest, abs(gap(i, j)))
         gaps[i] = largest
     return gaps
 

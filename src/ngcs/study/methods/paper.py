@@ -17,7 +17,7 @@ from ngcs.study.data import Data, Result
 from ngcs.study.sharing import shared
 
 _EIGENVECTOR_BATCH = 10
-_SORTED_COLUMNS = 32  # so many stay in the cache
+_CACHED_COLUMNS = 32
 _chi2_screening = shared(chi2_screening)
 _orthonormal = shared(lambda Y: np.linalg.qr(Y)[0])
 
@@ -54,13 +54,13 @@ def chi2_mad(data: Data, threshold: str = "hc+") -> Result:
     X = dense(data.X)
     N, middle = len(X), len(X) // 2
     mean_square, deviation = np.empty((2, X.shape[1]))
-    for part in spans(X.shape[1], _SORTED_COLUMNS):
+    for part in spans(X.shape[1], _CACHED_COLUMNS):
         columns = np.array(X[:, part].T, order="C")
-        columns.sort(axis=1)
+        columns.partition(middle, axis=1)
         columns -= columns[:, [middle]]
         mean_square[part] = np.einsum("ij,ij->i", columns, columns) / N
-        # The values nearest the median are neighbours in this order, which spares a second sort.
-        deviation[part] = np.maximum(-columns[:, : N - middle], columns[:, middle:]).min(axis=1)
+        np.abs(columns, out=columns).partition(middle, axis=1)
+        deviation[part] = columns[:, middle]
     scale = deviation / special.ndtri(0.75)
     # Under normality, log(mean square / scale²) has variance 3.44 / N, not χ²_N's 2 / N.
     with np.errstate(divide="ignore", invalid="ignore"):
