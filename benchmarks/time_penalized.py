@@ -11,7 +11,7 @@ from regressions import latent, linear, weibo_like
 from ngcs.penalized import PENALTIES, cross_validate, fold_labels, lambda_grid
 
 DESIGNS = [("study, Weibo-like", weibo_like, n, 3000) for n in (100, 300, 500)]
-DESIGNS += [("study, latent", latent, n, p) for n, p in ((60, 400), (200, 1000))]
+DESIGNS += [("study, latent", latent, n, p) for n, p in ((60, 100), (60, 400), (200, 1000))]
 DESIGNS += [
     (kind, partial(linear, kind), n, p)
     for kind, n, p in [
@@ -27,7 +27,10 @@ DESIGNS += [
 
 
 def penalized(rng):
-    """Seconds for 10-fold cross-validation on all 100 λ, on the same folds and grid."""
+    """Seconds for 10-fold cross-validation on all 100 λ, on the same folds and grid.
+
+    On tall data pycasso ends some paths early by a rule of its own, and so does less work.
+    """
     cross_validate(*weibo_like(50, 80, rng)), cross_validate(*weibo_like(80, 50, rng))  # compiles
     table(_race(name, *draw(sized(n, 100), sized(p, 150), rng)) for name, draw, n, p in DESIGNS)
 

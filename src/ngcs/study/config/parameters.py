@@ -136,7 +136,9 @@ PARAMETERS = {
         "For ablations. `one_hop` also leaves the local test, and `two_hop` removes that test.",
     ),
     "permutations": _parameter(int, "Permutations", "The most that one column gets.", ge=19),
-    "penalty": _parameter(Literal["lasso", "mcp", "scad"], "Penalty", "The penalty."),
+    "penalty": _parameter(
+        Literal["lasso", "mcp", "scad"], "Penalty", "MCP has γ = 3 and SCAD γ = 3.7."
+    ),
     "early_stop": _parameter(bool, "Early stop", "End the path once past its best error."),
     "kept": _parameter(int, "Columns kept", "Length of the ranking's top.", ge=0),
     "power_at": _parameter(float, "Level", "The p-value that counts as a detection.", gt=0, lt=1),

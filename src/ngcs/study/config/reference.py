@@ -46,14 +46,19 @@ def reference_page() -> str:
         for stages in [[*filter(None, (entry.network, entry.use))]]
     ]
     methods = [
-        (f"`{name}`", entry.family, description(entry.use), _takes(entry.use, **entry.settings))
+        (
+            f"`{name}`",
+            description(entry.use),
+            _takes(entry.use, **entry.settings),
+            "yes" * entry.paper,
+        )
         for name, entry in METHODS.items()
     ]
-    defaults = {metric for task in TASKS.values() for metric in task.default_metrics}
     metrics = [
         (
-            f"`{name}`" + " (default)" * (name in defaults),
+            f"`{name}`",
             ", ".join(tasks) or "any",
+            ", ".join(task for task, entry in TASKS.items() if name in entry.default_metrics),
             description(use),
             _takes(use),
         )
@@ -66,8 +71,8 @@ def reference_page() -> str:
     ]
     parts += [
         _section("Generators", ["Name", "Data", "Tasks", "Parameters"], generators),
-        _section("Methods", ["Name", "Family", "Method", "Parameters"], methods),
-        _section("Metrics", ["Name", "Task", "Meaning", "Parameters"], metrics),
+        _section("Methods", ["Name", "Method", "Parameters", "Runs with `part=paper`"], methods),
+        _section("Metrics", ["Name", "Task", "Default for", "Meaning", "Parameters"], metrics),
         _section("Parameters", ["Name", "Values", "Meaning"], parameters),
     ]
     return "\n".join(parts)
@@ -94,5 +99,9 @@ def _takes(*references: str, **preset: Any) -> str:
 def _allowed(kind: Any, limits: list) -> str:
     if get_origin(kind) is Literal:
         return "One of " + ", ".join(f"`{choice}`" for choice in get_args(kind) if choice) + "."
-    bounds = [f"{_SIGNS[k]} {getattr(one, k)}" for one in limits for k in _SIGNS if hasattr(one, k)]
-    return f"{kind.__name__} {', '.join(bounds)}" if bounds else "true or false" * (kind is bool)
+    bounds = [
+        f"{_SIGNS[k]} {getattr(one, k):.10g}" for one in limits for k in _SIGNS if hasattr(one, k)
+    ]
+    return (
+        f"{kind.__name__} {', '.join(bounds)}" if bounds else "`true` or `false`." * (kind is bool)
+    )

@@ -50,7 +50,7 @@ class Experiment(ExperimentDisplay):
 
 
 class Study(StudyDisplay):
-    """The top level."""
+    """A study: its experiments, and the settings that they share."""
 
     experiments: Annotated[dict[Name, Experiment], Field(min_length=1)]
     """By name. A config without this key or `extends` changes the standard study's settings."""
