@@ -14,7 +14,7 @@ from ngcs.study.config.parse import ConfigError, read_yaml
 from ngcs.study.config.plan import Plan
 from ngcs.study.config.reference import reference_page
 from ngcs.study.datasets import DATASETS
-from ngcs.study.generators.simulated import NOISE_LAWS
+from ngcs.study.generators.noise import NOISE_LAWS
 
 MANY = list(range(10, 1010))
 
