@@ -19,7 +19,6 @@ from ngcs._compute.compiler import kernel
 from ngcs._compute.simd import aligned_zeros
 from ngcs._compute.threads import spans, stop_if_abandoned
 
-_TILE_ROWS = 32
 # Larger temporaries would each come fresh from the system, which costs as much as the sort.
 _CELLS_PER_SORT = 2**20
 
@@ -30,11 +29,11 @@ def dense_normal_scores(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     scores, moments = aligned_zeros(n_rows, n_columns, np.float32), np.empty((3, n_columns))
     for part in spans(n_columns, 8 * max(1, _CELLS_PER_SORT // n_rows // 8)):
         stop_if_abandoned()
-        columns = np.require(values[:, part], np.float64, requirements=["C", "W"])
+        columns = np.array(values[:, part].T, np.float64, order="C")
         # Measuring from the end nearer zero keeps small differences on top of a large offset.
-        origin = np.clip(0, *_extremes(columns))
-        keys = np.empty(columns.shape[::-1], np.int64)
-        _pack(columns, origin, n_rows.bit_length(), keys)
+        origin = np.clip(0, columns.min(axis=1), columns.max(axis=1))
+        keys = columns.view(np.int64)
+        _pack(keys, origin, n_rows.bit_length())
         keys.sort(axis=1)
         found, moments[:, part] = _scores(n_rows * np.arange(len(keys) + 1), keys.ravel(), n_rows)
         scores[:, part] = found.reshape(keys.shape).T
@@ -75,25 +74,14 @@ def _key(bits: Any, n_bits: int, position: Any) -> Any:
 
 
 @kernel
-def _extremes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's minimum and maximum in one pass."""
-    lowest, highest = values[0].copy(), values[0].copy()
-    for row in values:
-        for j in range(len(row)):
-            lowest[j] = row[j] if row[j] < lowest[j] else lowest[j]
-            highest[j] = row[j] if row[j] > highest[j] else highest[j]
-    return lowest, highest
-
-
-@kernel
-def _pack(values: np.ndarray, origin: np.ndarray, n_bits: int, keys: np.ndarray) -> None:
-    n_columns, n_rows = keys.shape
-    for start in range(0, n_rows, _TILE_ROWS):
-        for j in range(n_columns):
-            for i in range(np.uint64(start), np.uint64(min(start + _TILE_ROWS, n_rows))):
-                # Adding zero turns -0.0 into 0.0.
-                value = np.float64(values[i, j] - origin[j] + 0.0)
-                keys[j, i] = _key(value.view(np.int64), n_bits, np.int64(i))
+def _pack(columns: np.ndarray, origin: np.ndarray, n_bits: int) -> None:
+    """Overwrite the bits of floats with their keys."""
+    for j in range(len(columns)):
+        bits, start = columns[j], origin[j]
+        for i in range(len(bits)):
+            # Adding zero turns -0.0 into 0.0.
+            value = np.float64(np.int64(bits[i]).view(np.float64) - start + 0.0)
+            bits[i] = _key(value.view(np.int64), n_bits, i)
 
 
 @kernel(error_model="numpy")
