@@ -56,7 +56,7 @@ class Room(NamedTuple):
 
 
 def room_for(n_slots: int, real: DTypeLike) -> Room:
-    return Room(padded_zeros((3, 2, n_slots), real), empty(n_slots, uint32))
+    return Room(padded_zeros((3, 2, n_slots), real), empty(n_slots + 1, uint32))
 
 
 @helper

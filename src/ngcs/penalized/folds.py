@@ -28,18 +28,26 @@ def fold_counts(folds: int | Iterable, n: int, random_state: Seed) -> tuple[NDAr
     splits = list(folds) if isinstance(folds, Iterable) else []
     if len(splits) == n and np.isscalar(splits[0]):
         labels = np.asarray(splits)
-        splits = [(labels != label, labels == label) for label in np.unique(labels)]
+        test = labels == np.unique(labels)[:, None]
+        counts = np.array([~test, test])
+    else:
+        counts = _count_pairs(splits, n)
+    if not counts.any(axis=2).all():
+        raise ValueError("Every fold needs at least one training row and one test row.")
+    train, test = counts.astype(float)
+    return train, test
+
+
+def _count_pairs(splits: list, n: int) -> NDArray:
     rows = np.arange(n)
     try:
-        counts = np.array(
-            [[np.bincount(rows[np.asarray(part)], minlength=n) for part in pair] for pair in splits]
+        train, test = (
+            [np.bincount(rows[np.asarray(part)], minlength=n) for part in parts]
+            for parts in zip(*splits, strict=True)
         )
-        train, test = counts.swapaxes(0, 1).astype(float)
     except (IndexError, TypeError, ValueError) as error:
         raise ValueError(
             f"folds must be a count, a label for each of the {n} rows, or (train, test) pairs of "
             "row indices."
         ) from error
-    if not counts.any(axis=2).all():
-        raise ValueError("Every fold needs at least one training row and one test row.")
-    return train, test
+    return np.array([train, test])

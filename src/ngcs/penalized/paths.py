@@ -22,7 +22,7 @@ def penalty_problem(penalty: str, lambdas: NDArray, tol: float, real: type) -> P
     """What the kernels need to know about one penalty, in the precision `real`."""
     slope, offset = _SHAPES[penalty]
     entry = lambdas + 32 * np.finfo(real).eps  # rounding alone must not let a column in
-    strong = [lambdas[0], *(lambdas[1:] + offset * np.diff(lambdas)), np.inf]
+    strong = np.concatenate([lambdas[:1], lambdas[1:] + offset * np.diff(lambdas), [np.inf]])
     grids: list = [np.array(grid, real) for grid in (lambdas, offset * lambdas, entry, strong)]
     return Problem._make([*grids, real(slope), real(tol)])
 

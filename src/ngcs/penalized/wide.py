@@ -94,7 +94,7 @@ class WidePath(Path):
             *(step, size, known, unchecked, stalled, tier, column, order),
             *(beta, earlier, gradient, waiting, residual, weighted, errors),
         )
-        self.grams = np.empty((n_folds, 0, 0), real)
+        self.grams = padded_zeros((n_folds, min(p, 96), min(p, 96)), real)
         self.design = design
         self.room = Workspace(
             panels,
@@ -114,6 +114,12 @@ class WidePath(Path):
         errors = fits.errors[:, start : start + count]
         self.errors += errors[:-1].cumsum(axis=0)[-1].tolist()
         self.training_error, self.stalled = errors[-1, -1], bool(fits.stalled.any())
+
+
+@helper
+def _whole_lines(fits: Fits, f: int) -> int:
+    """The slots in use, rounded up so that vector loops leave no remainder. Spare β are 0."""
+    return fits.size[f] + -fits.size[f] % (PANEL_BYTES // 2 // fits.beta.itemsize)
 
 
 @helper
@@ -204,7 +210,7 @@ def _solve_strong_set(
             return False
         while fits.known[f] < size:
             _extend_gram(design, fits, f, gram, room.columns)
-        gradient, order = fits.gradient[f][:size], fits.order[f][:size]
+        gradient, order = fits.gradient[f][: _whole_lines(fits, f)], fits.order[f][:size]
         if not descend(gram, gradient, fits.beta[f], order, fits.step[f], problem, room.descent):
             fits.stalled[f] = True
         _refresh_residual(design, fits, f)
@@ -278,7 +284,7 @@ def _retire(problem: Problem, fits: Fits, f: int, gram: NDArray, new_slot: NDArr
         while tier[column[last]] != ACTIVE:
             last -= 1
         new_slot[last], column[slot], gradient[slot] = slot, column[last], gradient[last]
-        beta[slot], earlier[slot], earlier[last] = beta[last], earlier[last], 0
+        beta[slot], earlier[slot], beta[last], earlier[last] = beta[last], earlier[last], 0, 0
         for other in range(size):
             gram[slot, other] = gram[last, other]
         for other in range(size):
@@ -346,5 +352,5 @@ def _fit_until(
                 _retire(problem, fits, f, grams[f], room.descent.moving)
             _next_lambda(design, problem, fits, f, room.products[f])
             if fits.step[f] < len(problem.lambdas):
-                state = fits.gradient[f][: fits.size[f]], fits.beta[f], fits.earlier[f]
+                state = fits.gradient[f][: _whole_lines(fits, f)], fits.beta[f], fits.earlier[f]
                 anticipate(grams[f], *state, fits.step[f], problem, room.descent)
