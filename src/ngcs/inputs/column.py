@@ -11,7 +11,7 @@ import numpy as np
 
 MISSING_CATEGORIES = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?", ".")
 MISSING_NUMBERS = {*map(str.lower, MISSING_CATEGORIES), "none", "-"}
-WORDS_AS_NUMBERS = dict.fromkeys(sorted(MISSING_NUMBERS), np.nan) | {"true": 1.0, "false": 0.0}
+_WORDS_AS_NUMBERS = dict.fromkeys(sorted(MISSING_NUMBERS), np.nan) | {"true": 1.0, "false": 0.0}
 FORMATTED_NUMBER = re.compile(r"[-($€£]*\d+([.,\s]\d+)+ ?[-)%€]?|[($€£]\d+\)?|\d+ ?[-%€]")
 _WHOLE_FLOAT = re.compile(r"-?\d+(\.0+|(\.\d+)?[eE][-+]\d+)")
 _SWAPPED = str.maketrans(",.", ".,")
@@ -26,7 +26,7 @@ def parse_numbers(cells: Iterable[str], decimal_comma: bool = False) -> tuple[An
         try:
             return None if "_" in text else float(text.replace("−", "-"))
         except ValueError:
-            return WORDS_AS_NUMBERS.get(cell.strip().lower())
+            return _WORDS_AS_NUMBERS.get(cell.strip().lower())
 
     parsed = list(map(parse, cells))
     return np.array(parsed, dtype=float), np.array([cell is None for cell in parsed], dtype=bool)

@@ -12,7 +12,6 @@ WHITESPACE = " "
 COMMENT_MARKS = ("#", "%", "```")
 _COMMENT = re.compile(r"[#%]($|[\s#%])|```|sep=.$")  # the last is a hint for Excel
 _ATTRIBUTES = re.compile(r"""["]?\{(['"].*)?\}"?(?=[\s,;|]|$)""")
-_WEIGHT = re.compile(r"""(?i)['"]weight['"]+:\s*(?:np\.\w+\()?([^,})]+)""")
 
 
 class Row(NamedTuple):
@@ -51,32 +50,22 @@ def split_line(line: str, separator: str) -> list[str]:
     if not any(mark in line for mark in '"#'):
         return line.split()
     tokens = re.findall(r'"(?:[^"]|"")*"|(?<=\s)#\s.*|\S+', line)
-    tokens = [token for token in tokens if not re.match(r"#\s", token)]
-    return [token.strip('"').replace('""', '"') if token[0] == '"' else token for token in tokens]
+    return [t.strip('"').replace('""', '"') for t in tokens if not re.match(r"#\s", t)]
 
 
-def tidy(lines: Iterable[str], is_network: bool) -> Iterator[str]:
-    """The lines with plain comments emptied, and an edge's attributes as its weight."""
-    lines = map(_attributes_as_weight, lines) if is_network else lines
-    return ("\n" if is_prose_comment(line.lstrip()) else line for line in lines)
-
-
-def may_be_untidy(text: bytes) -> bool:
-    return any(sign in text for sign in b"#%`={")
-
-
-def _attributes_as_weight(line: str) -> str:
+def attributes_as_weight(line: str) -> str:
     """Replace the dictionary that networkx.write_edgelist appends by the weight in it."""
     if not (attributes := _ATTRIBUTES.search(line)):
         return line
-    weight = _WEIGHT.search(attributes[0])
+    weight = re.search(r"""(?i)['"]weight['"]+:\s*(?:np\.\w+\()?([^,})]+)""", attributes[0])
     return line[: attributes.start()] + (weight[1] if weight else "1") + line[attributes.end() :]
 
 
 def split_lines(
     lines: Iterable[str], separator: str, source: str, strict: bool = True
 ) -> Iterator[Row]:
-    """The cells of each line that is not empty."""
+    """The cells of each line that is neither empty nor plainly a comment."""
+    lines = ("\n" if is_prose_comment(line.lstrip()) else line for line in lines)
     if separator == WHITESPACE:
         rows = (Row(k + 1, split_line(line, separator)) for k, line in enumerate(lines))
         yield from (row for row in rows if row.cells)

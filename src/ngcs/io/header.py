@@ -191,6 +191,9 @@ def find_layout(rows: list[Row], comments: list[Row], source: str, hints: Hints)
     ranked = np.sort(sample.numbers, axis=0)
     n_distinct = 1 + np.count_nonzero(ranked[1:] != ranked[:-1], axis=0)
     is_text = sample.has_words | (are_whole & (n_distinct >= 0.9 * len(sample.body)))
+    is_text |= [
+        bool({"true", "false"} & {*map(str.lower, c)}) for c in zip(*sample.body, strict=True)
+    ]
     is_text[0] |= not _has_decimals(sample.numbers[:, 0])
     is_text |= hints.is_network and width <= WIDEST_EDGE_LIST
     for j, name in enumerate(header or [f"column_{j + 1}" for j in range(width)]):

@@ -10,11 +10,10 @@ import polars as pl
 from ngcs._compute.memory import require_memory
 from ngcs.inputs.errors import InputError, examples
 from ngcs.inputs.frame import Frame, find_columns
-from ngcs.io.cells import as_column, as_frame, collect_rows
 from ngcs.io.dialect import Row
 from ngcs.io.header import Hints, find_layout
 from ngcs.io.source import Source, import_extra, require_room_to_unzip
-from ngcs.io.text import SAMPLE_LINES
+from ngcs.io.text import SAMPLE_LINES, as_column, as_frame, collect_rows
 
 WORKBOOKS = ("xlsx", "xlsm", "xls", "ods")
 
