@@ -134,7 +134,8 @@ def _parse_block(text: bytes, layout: Layout, separator: str, as_text: bool) -> 
     # Between spaces, a null means that cells have shifted; after conversion, it marks a word.
     if any(c.has_nulls() for c in chain(frame if is_spaced else (), rest if as_text else ())):
         return None
-    return rest.to_numpy().reshape(frame.height, layout.width - len(texts), order="F"), texts, blank
+    numbers = rest.to_numpy() if rest.width else np.empty(0)
+    return numbers.reshape(frame.height, layout.width - len(texts), order="F"), texts, blank
 
 
 def collect_rows(rows: Iterable[Row], layout: Layout, source: Source) -> Cells:
