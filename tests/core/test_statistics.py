@@ -1,11 +1,13 @@
 """The compiled parts of the default test, against plain references."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import sparse, stats
 
 from ngcs._compute.lanes import as_block
-from ngcs.networks.adjacency import as_adjacency
+from ngcs.networks.adjacency import as_adjacency, normalized
 from ngcs.selection import select_covariates
 from ngcs.selection.calibrated import shuffling
 from ngcs.selection.calibrated.adjustment import pearson_scores
@@ -158,9 +160,9 @@ def test_unequal_degrees_add_no_components_to_a_large_network(draw_network):
     assert network_spectrum(as_adjacency(network)).vectors.shape[1] in (3, 4)
 
 
-@pytest.mark.parametrize("n_levels", [5, 700])
-def test_level_means_add_what_their_dense_column_would(rng, draw_network, n_levels):
-    spectrum = network_spectrum(as_adjacency(draw_network("dcsbm", 1400)[0]))
+@pytest.mark.parametrize(("n_levels", "degree"), [(5, 15), (700, 15), (700, 1)])
+def test_level_means_add_what_their_dense_column_would(rng, draw_network, n_levels, degree):
+    spectrum = network_spectrum(as_adjacency(draw_network("dcsbm", 1400, degree=degree)[0]))
     strata, L = Strata(rng.permutation(1400) % n_levels), spectrum.laplacian.toarray()
     statistics = Statistics(spectrum.laplacian, np.empty((1400, 0)), strata)
     X = rng.normal(1, 1, (1400, 4)) * (rng.random((1400, 4)) < 0.03)
@@ -168,6 +170,28 @@ def test_level_means_add_what_their_dense_column_would(rng, draw_network, n_leve
     means = X - strata.centred(X) - X.mean(axis=0)
     for found, W in zip(shifts, (L, L @ L - np.diag(np.diag(L @ L))), strict=True):
         np.testing.assert_allclose(found, np.sum(means * (W @ means), axis=0), atol=1e-4)
+
+
+def test_a_hub_does_not_make_a_table_of_all_pairs_of_levels():
+    n, n_levels = 6000, 3000
+    star = sparse.coo_array((np.ones(n), (np.zeros(n, int), np.arange(n))), (n, n))
+    strata = Strata(np.arange(n) % n_levels)
+    statistics = Statistics(normalized(as_adjacency(star), 2), np.empty((n, 0)), strata)
+    tracemalloc.start()
+    Levels(strata, statistics, np.ones(n))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < n_levels**2
+
+
+@pytest.mark.parametrize("form", [sparse.csc_array, sparse.csr_array])
+def test_a_sparse_table_may_be_built_on_strided_arrays(rng, draw_network, form):
+    network = draw_network("sbm", 400)[0]
+    X = form(rng.poisson(rng.lognormal(-1, 1, (400, 1)), (400, 40)).astype(np.float32))
+    views = [np.column_stack([x, 0 * x])[:, 0] for x in (X.data, X.indices, X.indptr)]
+    found, expected = (select_covariates(Y, network) for Y in (form(tuple(views), X.shape), X))
+    assert found.depth is not None
+    np.testing.assert_array_equal(found.log_pvalues, expected.log_pvalues)
 
 
 def test_centring_on_several_factors_is_least_squares(rng):

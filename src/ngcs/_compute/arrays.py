@@ -38,7 +38,10 @@ def compressed(X: Any) -> Any:
     """CSR or CSC with each entry once and in order, so that SciPy never sorts the caller's."""
     form = sparse.csc_array if X.format == "csc" else sparse.csr_array
     if X.format not in ("csr", "csc", "coo") or X.has_canonical_format:
-        return form(X)
+        X = form(X)
+        # SciPy keeps a strided view as it is given, which the kernels would read as a solid one.
+        X.data, X.indices, X.indptr = map(np.ascontiguousarray, (X.data, X.indices, X.indptr))
+        return X
     # Repeated entries add up, which would wrap around in a narrow type.
     data = X.data.astype(np.int64 if X.dtype.kind in "iu" else X.dtype)
     parts = (X.coords,) if X.format == "coo" else (X.indices.copy(), X.indptr.copy())

@@ -1,14 +1,21 @@
 """What the means of a factor's levels add to the sums of sparse columns, centred as a whole."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
 from ngcs._compute.compiler import kernel
+from ngcs._compute.lanes import LANES
+from ngcs._compute.products import product
+from ngcs._compute.threads import spans
 from ngcs.networks.adjacency import reweighted
 from ngcs.selection.calibrated.statistics import Statistics, compact, quadratic
 from ngcs.selection.calibrated.strata import Strata
 
 _FEW_LEVELS = 512
+_PAIRS_PER_ENTRY = 4
 
 
 class Levels:
@@ -19,8 +26,8 @@ class Levels:
         self.depth = np.bincount(strata.labels, baseline**2)[:, None]
         members = reweighted(strata.members, baseline[strata.members.indices])
         reach = members @ statistics.laplacian
-        own = sparse.diags_array(members @ (statistics.diagonal * baseline))
-        self._between = [compact(reach @ members.T), compact(_gram(reach) - own)]
+        own = members @ (statistics.diagonal * baseline)
+        self._hops = [partial(quadratic, compact(reach @ members.T)), _two_hops(reach, own)]
 
     def split(self, values: sparse.csc_array) -> tuple[np.ndarray, np.ndarray]:
         """Each column's variance within each level, and its means' part in one and two hops."""
@@ -33,16 +40,31 @@ class Levels:
         )
         variances = np.maximum(second - first**2 / self.sizes, 0) / self.depth
         means = (first / self.depth - first.sum(axis=0) / len(self.labels)).astype(np.float32)
-        return variances, np.array([quadratic(matrix, means) for matrix in self._between])
+        return variances, np.array([hops(means) for hops in self._hops])
 
 
-def _gram(reach: sparse.csr_array) -> sparse.csr_array:
-    """``reach @ reach.T``. Few levels nearly all meet, and are summed faster in a dense table."""
-    if reach.shape[0] > _FEW_LEVELS:
-        return reach @ reach.T
-    by_row, table = reach.tocsc(), np.zeros((reach.shape[0], reach.shape[0]))
-    _add_pairs(by_row.indptr, by_row.indices, by_row.data, table)
-    return sparse.csr_array(table + np.tril(table, -1).T)
+def _two_hops(reach: sparse.csr_array, own: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """m'(RR' - diag(own))m for each column m of means, where R is `reach`.
+
+    RR' is formed only where it is small. A single hub would join every pair of levels.
+    """
+    by_row, n_levels = reach.tocsc(), reach.shape[0]
+    met = np.diff(by_row.indptr).astype(np.float64)  # how many levels each row has as neighbours
+    if n_levels**2 <= max(_FEW_LEVELS**2, reach.nnz):
+        table = np.zeros((n_levels, n_levels))
+        _add_pairs(by_row.indptr, by_row.indices, by_row.data, table)
+        gram = sparse.csr_array(table + np.tril(table, -1).T)
+    elif met @ met <= _PAIRS_PER_ENTRY * reach.nnz:
+        gram = reach @ by_row.T
+    else:
+        return partial(_through_rows, by_row.T.astype(np.float32), own)
+    return partial(quadratic, compact(gram - sparse.diags_array(own)))
+
+
+def _through_rows(reached: sparse.csr_array, own: np.ndarray, means: np.ndarray) -> np.ndarray:
+    parts = (product(reached, means[:, part]) for part in spans(means.shape[1], LANES))
+    energies = [np.einsum("ij,ij->j", part, part, dtype=np.float64) for part in parts]
+    return np.concatenate(energies) - own @ means**2
 
 
 @kernel
