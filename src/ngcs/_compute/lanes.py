@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
-from ngcs._compute.simd import _compiled_as, _spread, aligned_zeros
+from ngcs._compute.simd import aligned_zeros, compiled_as, in_every_lane
 
 LANES = 64
 
@@ -44,7 +44,9 @@ class _RowModel(models.PrimitiveModel):
 
 def _converted(context: Any, builder: Any, value: Any, kind: Any, target: Any) -> Any:
     if not isinstance(kind, _Row):
-        return _spread(builder, _vector(target), context.cast(builder, value, kind, target.dtype))
+        return in_every_lane(
+            builder, _vector(target), context.cast(builder, value, kind, target.dtype)
+        )
     convert = builder.fpext if target.dtype == types.float64 else builder.fptrunc
     return convert(value, _vector(target))
 
@@ -90,7 +92,7 @@ def _emit_row(_: Any, block: Any, index: Any) -> Any:
     return _Row(block.dtype)(block, index), generate
 
 
-@_compiled_as(_emit_row)
+@compiled_as(_emit_row)
 def row(block: NDArray, index: int) -> NDArray:
     """``block[index]``, for an array of `LANES` columns. No bounds are checked."""
     return block[index].copy()
@@ -104,7 +106,7 @@ def _emit_set_row(_: Any, block: Any, index: Any, values: Any) -> Any:
     return types.void(block, index, values), generate
 
 
-@_compiled_as(_emit_set_row)
+@compiled_as(_emit_set_row)
 def set_row(block: NDArray, index: int, values: NDArray) -> None:
     """``block[index] = values``."""
     block[index] = values
@@ -114,7 +116,7 @@ def _emit_zeros(_: Any, block: Any) -> Any:
     return _Row(block.dtype)(block), lambda *_: _vector(block)(None)
 
 
-@_compiled_as(_emit_zeros)
+@compiled_as(_emit_zeros)
 def zeros(block: NDArray) -> NDArray:
     """A row of zeros in the precision of `block`."""
     return np.zeros(LANES, block.dtype)
@@ -129,7 +131,7 @@ def _emit_root(_: Any, values: Any) -> Any:
     return values(values), generate
 
 
-@_compiled_as(_emit_root)
+@compiled_as(_emit_root)
 def root(values: NDArray) -> NDArray:
     """The square roots of a row."""
     return np.sqrt(values)
@@ -143,7 +145,7 @@ def _emit_where_positive(_: Any, signs: Any, chosen: Any, other: Any) -> Any:
     return chosen(signs, chosen, chosen), generate
 
 
-@_compiled_as(_emit_where_positive)
+@compiled_as(_emit_where_positive)
 def where_positive(signs: NDArray, chosen: NDArray, other: NDArray) -> NDArray:
     """The lanes of `chosen` where `signs` is positive, and elsewhere those of `other`."""
     return np.where(signs > 0, chosen, other)

@@ -9,10 +9,10 @@ from numba.core import cgutils
 from scipy import sparse
 
 from ngcs._compute.compiler import kernel
-from ngcs._compute.simd import _compiled_as, _spread, aligned_zeros, weighted_row_sum
+from ngcs._compute.simd import aligned_zeros, compiled_as, fetch, in_every_lane
 from ngcs._compute.threads import parallel_map, spans
 
-LANES = 16  # a block's width is a multiple of this
+STRIP = 16  # a block's width is a multiple of this
 _ENTRIES_PER_TASK = 2**18
 _CACHED_BYTES = 2**22  # a larger block is fetched ahead of need
 _LINES_AHEAD = 128
@@ -27,7 +27,7 @@ def product(matrix: np.ndarray | sparse.csr_array, block: np.ndarray) -> np.ndar
         tasks = spans(len(matrix), max(8 * _ENTRIES_PER_TASK // max(len(block), 1), 512))
         parallel_map(lambda rows: np.matmul(matrix[rows], block, out=result[rows]), tasks)
         return result
-    matrix, padded = matrix.tocsr(), width + -width % LANES
+    matrix, padded = matrix.tocsr(), width + -width % STRIP
     if padded > width or not block.flags.c_contiguous:
         if width == 1 or matrix.nnz < _USES_TO_COPY * len(block):
             return matrix @ block
@@ -49,7 +49,7 @@ def multiply_add(
 ) -> None:
     """target = factor * matrix @ source + keep * target, for C-ordered blocks of its type."""
     n_rows, number = len(target), source.dtype.type
-    entries = matrix.indptr, matrix.indices, matrix.data
+    entries = matrix.indptr[:-1], matrix.indptr[1:], matrix.indices, matrix.data
     arguments = entries, source, target, number(factor), number(keep)
     if len(matrix.data) <= _ENTRIES_PER_TASK:
         _multiply_add(*arguments, 0, n_rows)
@@ -58,15 +58,24 @@ def multiply_add(
         parallel_map(lambda rows: _multiply_add(*arguments, rows.start, rows.stop), tasks)
 
 
+def project_sparse(
+    starts: np.ndarray, stops: np.ndarray, rows: np.ndarray, values: np.ndarray, block: np.ndarray
+) -> np.ndarray:
+    """Sparse columns, whose entries lie from `starts` to `stops`, times a padded block."""
+    products, number = np.zeros((len(starts), block.shape[1]), block.dtype), block.dtype.type
+    entries = starts, stops, rows, values
+    _multiply_add(entries, block, products, number(1), number(0), 0, len(products))
+    return products
+
+
 def _emit_update_row(
     _: Any, entries: Any, span: Any, source: Any, target: Any, place: Any, scales: Any, lanes: Any
 ) -> Any:
     if not isinstance(lanes, types.IntegerLiteral):
         return None
-    if {entries[1].dtype, target.dtype} != {source.dtype} or {source.layout, target.layout} != {
-        "C"
-    }:
-        raise TypeError("Expected C-ordered blocks of the matrix's type.")
+    layouts = {array.layout for array in (*entries, source, target)}
+    if layouts != {"C"} or not entries[1].dtype == source.dtype == target.dtype:
+        raise TypeError("Expected contiguous entries, and C-ordered blocks of their type.")
     n_lines = lanes.literal_value * source.dtype.bitwidth // 512
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -89,27 +98,23 @@ def _emit_update_row(
             return strip(block, context.cast(builder, index, entries[0].dtype, types.intp))
 
         def plus(total: Any, factor: Any, values: Any) -> Any:
-            term = builder.fmul(_spread(builder, vector, factor), values, flags=["contract"])
+            term = builder.fmul(in_every_lane(builder, vector, factor), values, flags=["contract"])
             return builder.fadd(total, term, flags=["contract"])
 
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         total = cgutils.alloca_once_value(builder, vector(None))
         with cgutils.for_range_slice(builder, start, stop, number(1)) as (entry, _):
             with builder.if_then(cgutils.is_true(builder, fetches)):
                 later = strip_of(builder.add(entry, number(_LINES_AHEAD // n_lines)))
+                later = builder.bitcast(later, cgutils.voidptr_t)
                 for line in range(n_lines):
-                    address = builder.gep(
-                        builder.bitcast(later, cgutils.voidptr_t), [number(64 * line)]
-                    )
-                    builder.call(prefetch, [address, *map(cgutils.int32_t, (0, 3, 1))])
+                    fetch(builder, builder.gep(later, [number(64 * line)]))
             weight = builder.load(builder.gep(weights.data, [entry]))
             builder.store(
                 plus(builder.load(total), weight, builder.load(strip_of(entry), align=1)), total
             )
         factor, keep = cgutils.unpack_tuple(builder, arguments[5])
         kept = builder.fmul(
-            _spread(builder, vector, keep), builder.load(strip(result, row), align=1)
+            in_every_lane(builder, vector, keep), builder.load(strip(result, row), align=1)
         )
         builder.store(plus(kept, factor, builder.load(total)), strip(result, row), align=1)
 
@@ -117,7 +122,7 @@ def _emit_update_row(
     return types.void(entries, whole[0], source, target, whole[1], scales, lanes), generate
 
 
-@_compiled_as(_emit_update_row)
+@compiled_as(_emit_update_row)
 def _update_row(
     entries: tuple,
     span: tuple,
@@ -144,33 +149,19 @@ def _multiply_add(
     start: int,
     stop: int,
 ) -> None:
-    indptr, entries, width = matrix[0], matrix[1:], source.shape[1]
+    (starts, stops), entries, width = matrix[:2], matrix[2:], source.shape[1]
     last_to_fetch = len(entries[0]) - _LINES_AHEAD if source.nbytes > _CACHED_BYTES else 0
     for i in range(start, stop):
-        end = np.intp(indptr[i + 1])
-        span, first = (np.intp(indptr[i]), end, np.intp(end < last_to_fetch)), 0
-        if width == LANES:  # apart, so that the compiler knows the rows' length
+        end = np.intp(stops[i])
+        span, first = (np.intp(starts[i]), end, np.intp(end < last_to_fetch)), 0
+        if width == STRIP:  # apart, so that the compiler knows the rows' length
             _update_row(entries, span, source, target, (i, first), (factor, keep), 16)
             continue
-        while first + 4 * LANES <= width:
+        while first + 4 * STRIP <= width:
             _update_row(entries, span, source, target, (i, first), (factor, keep), 64)
-            first += 4 * LANES
-        if first + 2 * LANES <= width:
+            first += 4 * STRIP
+        if first + 2 * STRIP <= width:
             _update_row(entries, span, source, target, (i, first), (factor, keep), 32)
-            first += 2 * LANES
+            first += 2 * STRIP
         if first < width:
             _update_row(entries, span, source, target, (i, first), (factor, keep), 16)
-
-
-@kernel
-def project_sparse(
-    starts: np.ndarray, stops: np.ndarray, rows: np.ndarray, values: np.ndarray, block: np.ndarray
-) -> np.ndarray:
-    """Sparse columns, whose entries lie from `starts` to `stops`, times a padded block."""
-    products = np.empty((len(starts), block.shape[1]), block.dtype)
-    for column in range(len(products)):
-        span = slice(starts[column], stops[column])
-        for first in range(0, block.shape[1], LANES):
-            target = products[column][first:]
-            weighted_row_sum(rows[span], values[span], block, first, LANES, target)
-    return products

@@ -48,73 +48,35 @@ def padded_copy(array: NDArray, shape: tuple[int, ...], dtype: DTypeLike | None 
     return copy
 
 
-def _compiled_as(emit: Callable) -> Callable[[Callable], Any]:
+def compiled_as(emit: Callable) -> Callable[[Callable], Any]:
     """Replace the plain function by the instructions of `emit`, unless the compiler is off."""
     return lambda plain: plain if config.DISABLE_JIT else intrinsic(prefer_literal=True)(emit)
 
 
-def _spread(builder: Any, vector: Any, value: Any) -> Any:
+def in_every_lane(builder: Any, vector: Any, value: Any) -> Any:
     """A vector with `value` in every lane."""
     first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
 
 
-def _emit_weighted_row_sum(
-    typing_context: Any, indices: Any, weights: Any, block: Any, first: Any, width: Any, out: Any
-) -> Any:
-    if not isinstance(width, types.IntegerLiteral) or not weights.dtype == block.dtype == out.dtype:
-        return None
-    lanes = width.literal_value
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        rows, factors, source, target = (
-            context.make_array(signature.args[i])(context, builder, arguments[i])
-            for i in (0, 1, 2, 5)
-        )
-        vector = ir.VectorType(context.get_value_type(block.dtype), lanes)
-        start = builder.gep(source.data, [context.cast(builder, arguments[3], first, types.intp)])
-        row_length = builder.extract_value(source.shape, 1)
-        total = cgutils.alloca_once_value(builder, vector(None))
-        with cgutils.for_range(builder, rows.nitems) as loop:
-            row = builder.load(builder.gep(rows.data, [loop.index]))
-            row = context.cast(builder, row, indices.dtype, types.intp)
-            address = builder.gep(start, [builder.mul(row, row_length)])
-            values = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-            factor = builder.load(builder.gep(factors.data, [loop.index]))
-            factor = _spread(builder, vector, factor)
-            term = builder.fmul(factor, values, flags=["contract"])
-            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-        result = builder.bitcast(target.data, vector.as_pointer())
-        builder.store(builder.load(total), result, align=1)
-
-    return types.void(indices, weights, block, first, width, out), generate
-
-
-@_compiled_as(_emit_weighted_row_sum)
-def weighted_row_sum(
-    indices: NDArray, weights: NDArray, block: NDArray, first: int, width: int, out: NDArray
-) -> None:
-    """One sparse row times a dense block, summed in registers.
-
-    `width` is a compile-time constant, all arrays are C-contiguous, and no bounds are checked.
-    """
-    out[:width] = weights @ block[indices, first : first + width]
+def fetch(builder: Any, address: Any) -> None:
+    """Emit the instruction that starts loading `address`."""
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    # For reading, into every cache level, as data.
+    options = [cgutils.int32_t(option) for option in (0, 3, 1)]
+    builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *options])
 
 
 def _emit_prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        # For reading, into every cache level, as data.
-        options = [cgutils.int32_t(option) for option in (0, 3, 1)]
-        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *options])
+        fetch(builder, builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)]))
 
     return types.void(array, index), generate
 
 
-@_compiled_as(_emit_prefetch)
+@compiled_as(_emit_prefetch)
 def prefetch(array: NDArray, index: int) -> None:
     """Start loading ``array[index]`` into the cache. An index out of bounds is harmless."""
 
@@ -160,7 +122,7 @@ def _emit_dots(_: Any, xs: Any, ys: Any) -> Any:
     return types.UniTuple(kind.dtype, len(pairs))(xs, ys), generate
 
 
-@_compiled_as(_emit_dots)
+@compiled_as(_emit_dots)
 def dots(xs: tuple, ys: tuple) -> tuple:
     """Every x'y for two tuples of rows made by `padded_zeros`. Each row is read once."""
     return tuple(x @ y for x in xs for y in ys)
@@ -172,7 +134,9 @@ def _emit_subtract_multiples(_: Any, scales: Any, xs: Any, y: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         rows = [*cgutils.unpack_tuple(builder, arguments[1]), arguments[2]]
         vector, count, (*sources, start) = _lines(context, builder, kind, rows)
-        factors = [_spread(builder, vector, x) for x in cgutils.unpack_tuple(builder, arguments[0])]
+        factors = [
+            in_every_lane(builder, vector, x) for x in cgutils.unpack_tuple(builder, arguments[0])
+        ]
         with cgutils.for_range(builder, count) as loop:
             target = builder.gep(start, [loop.index])
             line = builder.load(target)
@@ -184,7 +148,7 @@ def _emit_subtract_multiples(_: Any, scales: Any, xs: Any, y: Any) -> Any:
     return types.void(types.UniTuple(kind.dtype, len(xs)), xs, y), generate
 
 
-@_compiled_as(_emit_subtract_multiples)
+@compiled_as(_emit_subtract_multiples)
 def subtract_multiples(scales: tuple, xs: tuple, y: NDArray) -> None:
     """For rows made by `padded_zeros`. Compiled, it runs on to the end of y's last cache line."""
     for scale, x in zip(scales, xs, strict=True):
@@ -207,7 +171,9 @@ def _emit_combine_rows(_: Any, weights: Any, panel: Any, outs: Any) -> Any:
         with cgutils.for_range(builder, builder.extract_value(source.shape, 0)) as loop:
             row = builder.load(builder.gep(start, [loop.index]), align=_LINE)
             for total, factor in zip(totals, factors, strict=True):
-                factor = _spread(builder, vector, builder.load(builder.gep(factor, [loop.index])))
+                factor = in_every_lane(
+                    builder, vector, builder.load(builder.gep(factor, [loop.index]))
+                )
                 term = builder.fmul(factor, row, flags=_FLAGS)
                 builder.store(builder.fadd(builder.load(total), term, flags=_FLAGS), total)
         for total, target in zip(totals, targets, strict=True):
@@ -217,7 +183,7 @@ def _emit_combine_rows(_: Any, weights: Any, panel: Any, outs: Any) -> Any:
     return types.void(weights, panel, outs), generate
 
 
-@_compiled_as(_emit_combine_rows)
+@compiled_as(_emit_combine_rows)
 def combine_rows(weights: tuple, panel: NDArray, outs: tuple) -> None:
     """Several combinations of a panel's rows, which are `PANEL_BYTES` long and are read once."""
     for factors, out in zip(weights, outs, strict=True):

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ngcs._compute.compiler import kernel
-from ngcs._compute.products import LANES
+from ngcs._compute.products import STRIP
 from ngcs._compute.threads import spans
 from ngcs.networks.adjacency import components, normalized
 from ngcs.networks.subspace import DOUBLE, SINGLE, Noise, block_width, subspace_iteration
@@ -112,7 +112,7 @@ def rough_eigenpairs(
     width, edge = block_width(k, SINGLE), noise_edge(matrix)
     if matrix.shape[0] <= 4 * width:
         return *leading_eigenpairs(matrix.astype(np.float64), k), edge
-    noise = _noise(matrix, edge, LANES if until_noise else width, resolution)
+    noise = _noise(matrix, edge, STRIP if until_noise else width, resolution)
     noise = noise._replace(ends_search=until_noise)
     # A residual below the resolution turns a vector by less than the network's own noise does.
     precision = SINGLE._replace(slack=0.4 * resolution / SINGLE.residual)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ngcs._compute.memory import require_memory
-from ngcs._compute.products import LANES, multiply_add
+from ngcs._compute.products import STRIP, multiply_add
 from ngcs._compute.progress import stage
 from ngcs._compute.simd import aligned_zeros
 from ngcs._compute.threads import own_threads
@@ -51,7 +51,7 @@ class RitzPairs(NamedTuple):
 def block_width(k: int, precision: Precision) -> int:
     """Spare vectors speed up the last wanted ones, which pays when many digits are needed."""
     spare = max(4, k // 2) if precision is DOUBLE else 1
-    return -(-(k + spare) // LANES) * LANES
+    return -(-(k + spare) // STRIP) * STRIP
 
 
 @own_threads()
@@ -68,8 +68,8 @@ def subspace_iteration(
     matrix = reweighted(matrix, np.divide(matrix.data, scale, out=np.empty(matrix.nnz, dtype)))
     # A fixed start makes tied eigenvalues give the same vectors on every run.
     rng = np.random.default_rng(0)
-    most, k = k, min(k, LANES - 2) if noise.ends_search else k
-    block, image, spare = _blocks(matrix.sum(axis=1)[:, None], width if k == most else LANES, rng)
+    most, k = k, min(k, STRIP - 2) if noise.ends_search else k
+    block, image, spare = _blocks(matrix.sum(axis=1)[:, None], width if k == most else STRIP, rng)
     products, shown = 0, 0.0
     with stage("Eigenvectors", 1) as advance:
         while True:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ngcs._compute.compiler import kernel
-from ngcs._compute.products import LANES, multiply_add, product
+from ngcs._compute.products import STRIP, multiply_add, product
 from ngcs._compute.simd import aligned_zeros
 from ngcs._compute.softmax import to_probabilities
 from ngcs._compute.threads import stop_if_abandoned
@@ -44,7 +44,7 @@ def fit_mixture(
     membership = np.full((n_clusters, len(points)), 0.1 / n_clusters, np.float32)
     membership[start, np.arange(len(start))] += 0.9
     membership[:, len(start) :] = 1 / n_clusters
-    width = n_clusters + -n_clusters % LANES
+    width = n_clusters + -n_clusters % STRIP
     by_node, neighbours = (aligned_zeros(n_linked, width, np.float32) for _ in range(2))
     linked, heard = by_node[:, :n_clusters], neighbours[:, :n_clusters]
     total, others = _moments(points), np.maximum(adjacency.sum(axis=1) - 1, 0)
