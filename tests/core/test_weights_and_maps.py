@@ -68,6 +68,14 @@ def test_slow_waves_span_the_leading_eigenvectors(draw_map):
     assert np.sum((waves.T @ exact) ** 2) > 0.95 * np.sum(exact**2)
 
 
+@pytest.mark.parametrize("n_sections", [250, 400, 700, 1500])
+def test_a_map_may_have_hundreds_of_sections(n_sections):
+    sections = sparse.kron(sparse.eye_array(n_sections), sparse.eye_array(120, k=1))
+    values, waves = slow_waves(as_adjacency(sections), 30)
+    np.testing.assert_allclose(values, 1, atol=1e-5)
+    np.testing.assert_allclose(waves.T @ waves, np.eye(30), atol=1e-2)
+
+
 def test_a_large_map_is_reordered_without_mixing_up_its_rows(rng, draw_map):
     network, points = draw_map(12_000)
     totals, batch = rng.lognormal(0, 0.5, 12_000), points[:, 0] < 0.5

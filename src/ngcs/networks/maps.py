@@ -74,14 +74,22 @@ def _merged(graph: sparse.csr_array, labels: np.ndarray) -> sparse.csr_array:
 def _coarse_waves(graph: sparse.csr_array, k: int) -> tuple[np.ndarray, np.ndarray]:
     volumes, pieces = graph.sum(axis=1, dtype=np.float64), components(graph)
     sizes = np.bincount(pieces, volumes)
-    scale = (sizes[pieces] > sizes.max() / 100) / np.sqrt(np.maximum(volumes, 1e-30))
-    constant = scale * volumes / np.linalg.norm(scale * volumes)
+    # Of countless pieces that have become single nodes, the largest are enough.
+    is_single = np.bincount(pieces)[pieces] == 1
+    largest = np.argsort(-volumes, kind="stable")[: 2 * _COARSE_NODES]
+    nodes = np.union1d(np.flatnonzero(~is_single), largest)
+    scale = ((sizes[pieces] > sizes.max() / 100) / np.sqrt(np.maximum(volumes, 1e-30)))[nodes]
+    constant = scale * volumes[nodes] / np.linalg.norm(scale * volumes[nodes])
     # Lifting the constant's eigenvalue keeps it first where each of several pieces has a 1.
-    matrix = scale[:, None] * graph.toarray() * scale + np.outer(constant, constant)
-    values, vectors = linalg.eigh(matrix, subset_by_index=[len(scale) - k, len(scale) - 1])
-    waves = scale[:, None] * vectors[:, ::-1]
+    links = graph[nodes][:, nodes].toarray()
+    matrix = scale[:, None] * links * scale + np.outer(constant, constant)
+    # Asked for some of many tied eigenvalues, LAPACK can return fewer.
+    wanted = None if pieces.any() else [len(nodes) - k, len(nodes) - 1]
+    values, vectors = linalg.eigh(matrix, subset_by_index=wanted, driver="evr" if wanted else "evd")
+    waves = np.zeros((len(pieces), k))
+    waves[nodes] = scale[:, None] * vectors[:, : -k - 1 : -1]
     waves /= np.maximum(np.abs(waves).max(axis=0), 1e-30)
-    return np.minimum(values[::-1], 1), np.ascontiguousarray(waves, np.float32)
+    return np.minimum(values[: -k - 1 : -1], 1), waves.astype(np.float32)
 
 
 @kernel

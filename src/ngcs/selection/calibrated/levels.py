@@ -27,7 +27,8 @@ class Levels:
         members = reweighted(strata.members, baseline[strata.members.indices])
         reach = members @ statistics.laplacian
         own = members @ (statistics.diagonal * baseline)
-        self._hops = [partial(quadratic, compact(reach @ members.T)), _two_hops(reach, own)]
+        self._one_hop = partial(quadratic, compact(reach @ members.T))
+        self._two_hops = _two_hops(reach, own)
 
     def split(self, values: sparse.csc_array) -> tuple[np.ndarray, np.ndarray]:
         """Each column's variance within each level, and its means' part in one and two hops."""
@@ -40,7 +41,7 @@ class Levels:
         )
         variances = np.maximum(second - first**2 / self.sizes, 0) / self.depth
         means = (first / self.depth - first.sum(axis=0) / len(self.labels)).astype(np.float32)
-        return variances, np.array([hops(means) for hops in self._hops])
+        return variances, np.array([self._one_hop(means), self._two_hops(means)])
 
 
 def _two_hops(reach: sparse.csr_array, own: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
