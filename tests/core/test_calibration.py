@@ -164,6 +164,13 @@ def test_a_column_that_is_the_nuisance_is_untested(rng, draw_network):
     assert notes.tolist() == ["explained by the nuisance covariates"] * 2 + ["constant column", ""]
 
 
+def test_any_power_of_the_nuisance_is_untested(rng, draw_network):
+    size = rng.lognormal(0, 0.4, 600)
+    X = size[:, None] ** np.geomspace(0.1, 5, 60)
+    notes = select_covariates(X, draw_network("sbm")[0], nuisance=size).notes
+    assert set(notes) == {"explained by the nuisance covariates"}
+
+
 @pytest.mark.parametrize("name", ["sinanet", "cora", "chameleon", "olfactory_bulb"])
 def test_shuffled_real_columns_are_calibrated(rng, assert_calibrated, real_data, name):
     data = real_data(name)

@@ -50,10 +50,12 @@ def _sums_of_squares(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _left_by_trend(centred: np.ndarray, strata: Strata) -> np.ndarray:
-    """The residual sums of squares. What may be rounding counts as nothing."""
+    """The residual sums of squares."""
     squares = _power_sums(centred)[1]
     left = squares - np.sum((strata.single_trend.T @ centred) ** 2, axis=0)
-    return left * (left > _ROUNDING * squares)
+    if np.any(is_rounding := left < 10 * _ROUNDING * squares):
+        left[is_rounding] = _power_sums(centred - strata.fitted(centred))[1, is_rounding]
+    return left
 
 
 def indicator_scores(
