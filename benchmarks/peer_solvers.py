@@ -8,7 +8,7 @@ GAMMA = {"lasso": 3.0, "mcp": 3.0, "scad": 3.7}
 
 
 def cv_errors(path, X, y, folds, grid, penalty="lasso"):
-    """Fit all rows and each fold, and return the held-out errors.
+    """Fit all rows and each fold, and return the held-out errors at the λ that all folds reach.
 
     python-glmnet's own loop is slower than this, and pycasso's fails when a path ends early.
     """
@@ -17,7 +17,7 @@ def cv_errors(path, X, y, folds, grid, penalty="lasso"):
         test = folds == fold
         coefs, intercepts = path(X[~test], y[~test], grid, penalty)
         squares = np.sum((y[test, None] - X[test] @ coefs - intercepts) ** 2, axis=0)
-        errors += np.pad(squares, (0, len(grid) - len(squares)), "edge")
+        errors = errors[: len(squares)] + squares[: len(errors)]
     path(X, y, grid, penalty)
     return errors / len(y)
 

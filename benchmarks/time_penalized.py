@@ -29,7 +29,7 @@ DESIGNS += [
 def penalized(rng):
     """Seconds for 10-fold cross-validation on all 100 λ, on the same folds and grid.
 
-    On tall data pycasso ends some paths early by a rule of its own, and so does less work.
+    pycasso ends some paths early, on tall or strongly correlated data, and so does less work.
     """
     cross_validate(*weibo_like(50, 80, rng)), cross_validate(*weibo_like(80, 50, rng))  # compiles
     table(_race(name, *draw(sized(n, 100), sized(p, 150), rng)) for name, draw, n, p in DESIGNS)
@@ -48,7 +48,7 @@ def _race(design, X, y):
         for seconds, *errors in in_r("glmnet.R", file.name):
             runs["R glmnet", "lasso"] = seconds, errors
     for (name, penalty), (_, errors) in runs.items():  # MCP and SCAD may reach other local minima
-        gap = abs(min(errors) / fits[penalty].cv_errors.min() - 1)
+        gap = abs(min(errors) / fits[penalty].cv_errors[: len(errors)].min() - 1)
         limit = 0.005 if penalty == "lasso" else 0.25
         agree(gap < limit, f"{name}'s {penalty}, {X.shape}: least errors {gap:.1%} apart")
 
