@@ -39,6 +39,13 @@ def test_lanczos_iteration_finds_the_singular_vectors(rng, shape):
     np.testing.assert_allclose(np.abs(right[:3] @ axes), np.eye(3), atol=3e-3)
 
 
+def test_balanced_indicators_give_every_component_asked_for():
+    for levels in range(5, 120):
+        X = np.tile(np.eye(levels), (3, 1))
+        parts = components.principal_components(X, 3, standardize=True)
+        np.testing.assert_allclose(parts.variances, [levels / (levels - 1)] * 3)
+
+
 @pytest.mark.parametrize("unit", [1, 1e-30, 1e-10, 1e10, 1e60])
 @pytest.mark.parametrize(
     ("top", "rest"), [([3, 3, 3], 1), ([3, 3, 2], 1), ([1e5, 3, 2], 1), ([3, 2], 0), ([4, 3, 2], 0)]

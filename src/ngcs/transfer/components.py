@@ -84,5 +84,7 @@ def _leading(gram: np.ndarray, rank: int) -> tuple[np.ndarray, np.ndarray]:
     if size == 0:
         return np.empty(0), gram
     values, vectors = linalg.eigh(gram, subset_by_index=(max(size - rank, 0), size - 1))
-    kept = np.flatnonzero(values > 1e-12 * values[-1])[::-1]
+    if len(values) < min(rank, size):  # asked for some of many tied values, LAPACK can give fewer
+        values, vectors = np.linalg.eigh(gram)
+    kept = np.flatnonzero(values > 1e-12 * values[-1])[::-1][:rank]
     return values[kept], vectors[:, kept]

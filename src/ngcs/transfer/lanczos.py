@@ -37,7 +37,7 @@ def leading_axes(X: np.ndarray, rank: int) -> np.ndarray | None:
         values, vectors = linalg.eigh(
             reduced[:size, :size], subset_by_index=(size - rank, size - 1)
         )
-        if values[-1] > _RANGE * values[0]:
+        if len(values) < rank or values[-1] > _RANGE * values[0]:
             return None
         residuals = np.linalg.norm(reduced[size : size + 2, :size] @ vectors, axis=0)
         if residuals.max() <= _RESIDUAL * values[0]:
