@@ -17,7 +17,7 @@ from ngcs.inputs.errors import InputError
 # Formats that would be misread as text, or refused for a cause that misleads.
 _UNREAD = ["gexf", "gml", "net", "adjlist", "gephi", "pkl", "pickle", "rds", "rdata", "h5", "zip"]
 _UNREAD += ["gal", "gwt", "kwt", "swm", "shp", "loom"]
-_UNREAD += ["json", "jsonl", "feather", "arrow", "dta", "sav", "mat", "pt", "bz2", "xz", "zst"]
+_UNREAD += ["json", "jsonl", "feather", "arrow", "dta", "sav", "pt", "bz2", "xz", "zst"]
 
 
 @dataclass(frozen=True)
