@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifierCV, RidgeCV
+from threadpoolctl import threadpool_limits
 
 from ngcs import NGClassifier, NGEmbedding, NGReg
 from ngcs.selection import select_covariates
@@ -36,6 +37,14 @@ def test_ridge_and_axes_match_plain_linear_algebra(rng, store, shape, n_removed)
     np.testing.assert_allclose(
         np.cov(centred @ axes, rowvar=False, ddof=0), np.diag(variances), atol=1e-3
     )
+
+
+def test_probabilities_do_not_depend_on_the_threads(draw):
+    data, runs = draw("measurements", n=450), []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            runs.append(NGClassifier().fit(data.X2, data.g2, **data.linked).predict_proba(data.X3))
+    np.testing.assert_array_equal(*runs)
 
 
 @pytest.mark.parametrize("kind", ["measurements", "words"])

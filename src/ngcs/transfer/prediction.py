@@ -7,6 +7,7 @@ import numpy as np
 from scipy import optimize, special
 
 from ngcs._compute.arrays import Matrix, as_covariates, require_finite, unmasked
+from ngcs._compute.threads import own_threads
 from ngcs.transfer.embedding import Embedding, Rows, columns_only, fingerprints
 from ngcs.transfer.evidence import fit_ridge
 
@@ -66,6 +67,7 @@ class _Fit(NamedTuple):
     scatter: float  # the mean square of repeats about their subjects' means
 
 
+@own_threads()
 def fit_regression(embedding: Embedding, X: Any, response: Any) -> Model:
     response = checked_response(X, response)
     # In its own units the response's squares could overflow.
@@ -106,6 +108,7 @@ def response_spread(embedding: Embedding, rows: Rows, prior: np.ndarray, error: 
     return replace(spread, noise=error * np.sqrt((1 + 2 * _OPTIMISM / n_rows) / typical))
 
 
+@own_threads()
 def fit_classifier(embedding: Embedding, X: Any, codes: np.ndarray) -> Model:
     """`codes` number the classes from 0. Their indicators are regressed, then calibrated."""
     fit = _fit(embedding, X, np.eye(codes.max() + 1)[codes])
