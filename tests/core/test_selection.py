@@ -69,6 +69,16 @@ def test_a_large_offset_changes_nothing(problem, method):
     )
 
 
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.csc_array])
+@pytest.mark.parametrize("shift", [1, -1])
+def test_sparse_indices_out_of_range_are_refused(form, shift):
+    good = form(1 - np.eye(20))
+    bad = form((good.data, good.indices + shift, good.indptr), good.shape)
+    for X, network in ((bad, good), (good, bad)):
+        with pytest.raises(ValueError, match="between 0 and 19"):
+            select_covariates(X, network)
+
+
 def test_the_seed_fixes_the_result_whatever_the_threads(problem):
     runs = []
     for threads, seed in ((1, 5), (2, 5), (2, 6)):

@@ -37,6 +37,14 @@ def unmasked(values: Any) -> np.ndarray:
 def compressed(X: Any) -> Any:
     """CSR or CSC with each entry once and in order, so that SciPy never sorts the caller's."""
     form = sparse.csc_array if X.format == "csc" else sparse.csr_array
+    # SciPy does not check the indices that it is given, and neither do the kernels.
+    if X.format in ("csr", "csc") and X.nnz:
+        limit, indices = X.shape[X.format == "csr"], X.indices
+        if indices.view(f"u{indices.itemsize}").max() >= limit:
+            raise ValueError(
+                f"A sparse matrix of shape {X.shape} has indices from {indices.min()} to "
+                f"{indices.max()}. They must lie between 0 and {limit - 1}."
+            )
     if X.format not in ("csr", "csc", "coo") or X.has_canonical_format:
         X = form(X)
         # SciPy keeps a strided view as it is given, which the kernels would read as a solid one.
