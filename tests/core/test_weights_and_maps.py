@@ -68,6 +68,13 @@ def test_slow_waves_span_the_leading_eigenvectors(draw_map):
     assert np.sum((waves.T @ exact) ** 2) > 0.95 * np.sum(exact**2)
 
 
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_slow_waves_ignore_the_weights_unit(draw_map, unit):
+    adjacency = as_adjacency(draw_map(600)[0])
+    found, expected = (slow_waves(A, 10)[0] for A in (unit * adjacency, adjacency))
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
 @pytest.mark.parametrize("n_sections", [250, 400, 700, 1500])
 def test_a_map_may_have_hundreds_of_sections(n_sections):
     sections = sparse.kron(sparse.eye_array(n_sections), sparse.eye_array(120, k=1))

@@ -38,7 +38,7 @@ def slow_waves(adjacency: sparse.csr_array, k: int) -> tuple[np.ndarray, np.ndar
     The first vector is constant. Pieces with under a hundredth of the largest one's edges are
     passed over. The values are those of the coarse copy, and so a little low.
     """
-    graph = reweighted(adjacency, adjacency.data.astype(np.float32))
+    graph = reweighted(adjacency, (adjacency.data / adjacency.data.max()).astype(np.float32))
     levels = []
     while (n_nodes := graph.shape[0]) > 1.5 * _COARSE_NODES:
         labels = _aggregate(graph.indptr, graph.indices, -(-n_nodes // _COARSE_NODES))
