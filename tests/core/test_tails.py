@@ -53,7 +53,7 @@ def test_fitted_tail_holds_its_level(rng, law, n_draws):
     pvalues = np.exp(tail_probability(draws, observed, is_smooth=True)[1])
     for level in (1e-3, 1e-4, 1e-5, 1e-6):
         sizes = np.max(true_levels * (pvalues <= level), axis=1) / level
-        assert sizes.mean() < 1.25 + 4 * stats.sem(sizes)
+        assert sizes.mean() < 1 + 4 * stats.sem(sizes)
 
 
 @pytest.mark.parametrize("law", ["normal", "chi2, 30"])

@@ -19,6 +19,8 @@ _SHAPES = np.linspace(0.01, 1, 16)
 _PRIOR_SHAPE = 0.3
 # The scale's error counts this many times over, since the true law is none of these.
 _DISTRUST = 3
+# The smaller of a fitted and a counted p-value is too small on average. This more than makes up.
+_MARGIN = 1.25
 
 
 def tail_probability(
@@ -114,4 +116,4 @@ def _lower_to_fitted_tail(
             # The draws that did reach the value show that its p-value cannot be far smaller.
             # This is about the lower 95% limit of a Poisson mean.
             least = counts[k, j] ** 2 / (counts[k, j] + 12) / len(sample)
-            log_p[k, j] = min(np.log(max(p, least)), log_p[k, j])
+            log_p[k, j] = min(np.log(max(_MARGIN * p, least)), log_p[k, j])
