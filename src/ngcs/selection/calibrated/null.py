@@ -66,10 +66,11 @@ def group_columns(kinds: Kinds, observed: Observed, statistics: Statistics) -> l
         columns = columns[observed.spread[columns] > 0]
         skewness, kurtosis = np.abs(observed.skewness[columns]), observed.kurtosis[columns]
         felt = kurtosis + statistics.harmless_kurtosis
-        # The odd offsets keep common exact values, such as a kurtosis of 1, off the bins' borders.
+        # Normal columns lie in the middle of a bin, since a border would part them into two groups
+        # with one null. The odd offset keeps common exact values off the borders.
         keys = np.column_stack(
             [
-                3 * np.log2(felt) + 0.71,
+                3 * np.log2(felt / (3 + statistics.harmless_kurtosis)) + 32.5,
                 4 * skewness / np.sqrt(felt) + 0.49,
                 np.log2(kind.entries(columns) + 1),
                 observed.variant[columns],
