@@ -18,6 +18,7 @@ DESIGNS += [
         ("independent", 300, 3000),
         ("independent", 5000, 200),
         ("equicorrelated", 200, 1000),
+        ("equicorrelated", 500, 100),
         ("autoregressive", 200, 1000),
         ("autoregressive", 5000, 200),
         ("binary", 400, 300),

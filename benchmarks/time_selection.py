@@ -160,7 +160,13 @@ def nuisance(rng):
 
     def row(kind, n, p, levels):
         network, labels = communities(n, rng)
-        X = dense_columns(labels, p, rng) if kind == "dense" else sparse_columns(labels, p, 40, rng)
+        X = (
+            sparse_columns(labels, p, 40, rng)
+            if kind == "sparse"
+            else dense_columns(labels, p, rng)
+        )
+        if kind == "gaps":
+            X[rng.random(X.shape) < 0.1] = np.nan
         Z = pd.DataFrame(rng.normal(size=(n, 2)), columns=["age", "dose"])
         Z["batch"] = pd.Categorical(rng.integers(levels, size=n))
         plain, adjusted = (timed(_fit, X, network, given)[0] for given in (None, Z))
@@ -169,7 +175,7 @@ def nuisance(rng):
 
     row("dense", 500, 100, 4), row("sparse", 3000, 2000, 4)  # compiles
     n = sized(20_000)
-    cases = [("dense", 1000, 1200, 4), ("dense", n, 2000, 4)]
+    cases = [("dense", 1000, 1200, 4), ("dense", n, 2000, 4), ("gaps", n, 100, 4)]
     table(row(*case) for case in cases + [("sparse", n, 3000, levels) for levels in (4, 200)])
 
 
