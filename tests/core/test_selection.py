@@ -14,7 +14,7 @@ both_methods = pytest.mark.parametrize("method", METHODS)
 def problem(rng, draw_network, draw_signal):
     network, positions = draw_network("sbm", 300, degree=25)
     X = 0.8 * draw_signal(positions, 40, 20) + rng.normal(size=(300, 40))
-    X[:, ::4] = X[:, ::4] > 2
+    X[:, ::4] = X[:, ::4] >= np.minimum(2, X[:, ::4].max(axis=0))  # rare, but never all zero
     X[:, 1::4] = np.maximum(X[:, 1::4].round(), 0)
     return X, network
 
