@@ -263,8 +263,8 @@ def test_sparse_columns_stay_sparse_and_calibrated_beside_many_batches(
     batch = rng.integers(n_levels, size=(3000, 1))
     # The columns favour the batches that happen to hold more of one community.
     lean = stats.zscore(np.bincount(batch[:, 0], positions[:, 0] - 1 / 3))[batch]
-    rates = np.geomspace(0.0005, 0.015, 3000) * np.exp(lean)
-    rates[:, -20:] = 0.09 * positions[:, 1:2]
+    rates = np.geomspace(0.0008, 0.025, 3000) * np.exp(lean) / np.exp(lean).mean()
+    rates[:, -20:] = 0.08 * positions[:, 1:2]
     X = sparse.csc_array(rng.random(rates.shape) < rates)
     X = sparse.hstack([batch == 0, X], format="csc")
     monkeypatch.delattr(DenseColumns, "observe")

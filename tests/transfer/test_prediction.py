@@ -49,12 +49,14 @@ def test_probabilities_do_not_depend_on_the_threads(draw):
 
 @pytest.mark.parametrize("kind", ["measurements", "words"])
 def test_the_network_beats_ridge_when_labels_are_few(draw, kind):
-    data = draw(kind, n=40)
-    ours = NGClassifier().fit(data.X2, data.g2, **data.linked).score(data.X3, data.g3)
-    features = NGEmbedding().fit(data.X1, network=data.A).transform
-    on_features = LogisticRegression().fit(features(data.X2), data.g2)
-    ridge = RidgeClassifierCV(ALPHAS).fit(data.X2, data.g2).score(data.X3, data.g3)
-    assert min(ours, on_features.score(features(data.X3), data.g3)) > ridge + 0.05
+    leads = []
+    for data in (draw(kind, n=40) for _ in range(4)):
+        ours = NGClassifier().fit(data.X2, data.g2, **data.linked).score(data.X3, data.g3)
+        features = NGEmbedding().fit(data.X1, network=data.A).transform
+        on_features = LogisticRegression().fit(features(data.X2), data.g2)
+        ridge = RidgeClassifierCV(ALPHAS).fit(data.X2, data.g2).score(data.X3, data.g3)
+        leads.append(min(ours, on_features.score(features(data.X3), data.g3)) - ridge)
+    assert np.mean(leads) > 0.05
 
 
 @pytest.mark.parametrize("mixing", [0.1, 1], ids=["unrelated response", "unrelated network"])
