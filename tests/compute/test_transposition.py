@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from ngcs._compute.arrays import compressed_rows
 from ngcs._compute.transposition import by_columns
 
 
@@ -16,3 +17,12 @@ def test_by_columns_matches_scipy(rng, dtype, store, shape):
         assert found.dtype == dtype
         for part in ("indptr", "indices", "data"):
             np.testing.assert_array_equal(getattr(found, part), getattr(expected, part))
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", [bool, np.float16, ">f8"])
+def test_compressed_rows_keeps_every_cell(rng, order, dtype):
+    table = np.array(rng.integers(3, size=(7, 12)), dtype, order=order)
+    found = compressed_rows(table, np.float64)
+    assert found.nnz == np.count_nonzero(table)
+    np.testing.assert_array_equal(found.toarray(), table)

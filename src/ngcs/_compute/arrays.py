@@ -58,6 +58,15 @@ def compressed(X: Any) -> Any:
     return X
 
 
+def compressed_rows(table: np.ndarray, dtype: type) -> sparse.csr_array:
+    """A dense table as CSR, several times faster than SciPy, which goes by way of coordinates."""
+    (n_rows, n_columns), index = table.shape, sparse.get_index_dtype(maxval=table.size)
+    cells = np.flatnonzero(table != 0).astype(index)
+    starts = np.searchsorted(cells, n_columns * np.arange(n_rows + 1)).astype(index)
+    values = np.ravel(table)[cells].astype(dtype, copy=False)
+    return sparse.csr_array((values, cells % max(n_columns, 1), starts), shape=table.shape)
+
+
 def dense_columns(X: Matrix, columns: Any) -> np.ndarray:
     """Some columns of `X` as a dense float64 array."""
     part = X[:, columns]

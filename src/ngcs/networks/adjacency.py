@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ngcs._compute.arrays import compressed
+from ngcs._compute.arrays import compressed, compressed_rows
 from ngcs._compute.compiler import kernel
 from ngcs._compute.memory import require_memory
 
@@ -36,7 +36,9 @@ def as_adjacency(network: Any, *, symmetrize: bool = True) -> sparse.csr_array:
         raise ValueError(f"The network's weights must be real numbers, not {network.dtype}.")
     n_nodes = network.shape[0]
     require_memory(40 * (getattr(network, "nnz", 0) + n_nodes), "The network")
-    network = compressed(network) if sparse.issparse(network) else _from_dense(network)
+    network = (
+        compressed(network) if sparse.issparse(network) else compressed_rows(network, np.float64)
+    )
     adjacency = _narrowed(sparse.csr_array(network, dtype=np.float64, copy=True))
     n_unusable, n_negative, n_idle = _count_faults(*_parts(adjacency))
     if n_unusable:
@@ -77,14 +79,6 @@ def components(adjacency: sparse.csr_array) -> np.ndarray:
     labels = np.arange(adjacency.shape[0], dtype=np.uint32)
     _label_components(adjacency.indptr, adjacency.indices, labels)
     return labels.astype(np.intp)
-
-
-def _from_dense(matrix: np.ndarray) -> sparse.csr_array:
-    """Several times faster than SciPy, which goes by way of coordinates."""
-    cells, n_nodes = np.flatnonzero(is_edge := matrix != 0), len(matrix)
-    starts = np.searchsorted(cells, n_nodes * np.arange(n_nodes + 1))
-    weights = matrix[is_edge].astype(np.float64, copy=False)
-    return sparse.csr_array((weights, cells % max(n_nodes, 1), starts), shape=matrix.shape)
 
 
 def _narrowed(matrix: sparse.csr_array) -> sparse.csr_array:

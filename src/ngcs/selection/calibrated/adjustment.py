@@ -77,12 +77,12 @@ def pearson_scores(
     n_rows, totals = len(block), totals / totals.mean()
     counts = strata.sums(block)
     rates = counts / np.maximum(np.bincount(strata.labels, totals), 1e-30)[:, None]
-    count, exposure = counts.sum(axis=0), totals.astype(np.float32)
-    squares, changes = _scatter(block, exposure, strata.labels, rates.astype(np.float32))
+    means = totals.astype(np.float32), strata.labels, rates.astype(np.float32)
+    count, (squares, changes) = counts.sum(axis=0), _scatter(block, *means)
     # The dispersion by moments: a count's variance is mean + dispersion * mean².
     excess = np.maximum(squares * n_rows / max(n_rows - len(rates), 1) - count, 0)
     law = np.array([np.maximum(count / n_rows, 1e-9), excess / (totals @ totals)], np.float32)
-    _divide_by_spread(block, exposure, strata.labels, rates.astype(np.float32), law)
+    _divide_by_spread(block, *means, law)
     scores, moments = _standardised(strata.centre(block), strata, np.full(LANES, float(n_rows)))
     moments[0, (moments[0] < 0) & (changes == 0)] = 0
     return scores, moments

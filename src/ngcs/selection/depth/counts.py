@@ -7,7 +7,7 @@ import numpy as np
 from numba.extending import register_jitable
 from scipy import sparse
 
-from ngcs._compute.arrays import Matrix
+from ngcs._compute.arrays import Matrix, compressed_rows
 from ngcs._compute.compiler import kernel
 from ngcs._compute.threads import spans
 from ngcs._compute.transposition import by_columns
@@ -138,7 +138,8 @@ def _as_csc(X: Matrix) -> sparse.csc_array:
     with np.errstate(over="ignore"):
         if isinstance(X, np.ndarray):
             parts = spans(X.shape[1], max(1, 2**22 // len(X)))
-            columns = [_compressed(np.array(X[:, part].T, np.float32, order="C")) for part in parts]
+            blocks = (np.array(X[:, part].T, np.float32, order="C") for part in parts)
+            columns = [compressed_rows(block, np.float32).T for block in blocks]
             return sparse.csc_array(sparse.hstack(columns, format="csc"))
         X = by_columns(X)
         values = sparse.csc_array(
@@ -148,13 +149,6 @@ def _as_csc(X: Matrix) -> sparse.csc_array:
         values = values.copy()
         values.eliminate_zeros()
     return values
-
-
-def _compressed(columns: np.ndarray) -> sparse.csc_array:
-    """The transpose as CSC. SciPy's own route, through coordinates, takes four times as long."""
-    places, n_rows = np.flatnonzero(columns != 0).astype(np.int32), columns.shape[1]
-    starts = np.searchsorted(places, n_rows * np.arange(len(columns) + 1)).astype(np.int32)
-    return sparse.csc_array((columns.ravel()[places], places % n_rows, starts), columns.shape[::-1])
 
 
 def _unnormalised(
